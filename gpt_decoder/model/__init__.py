@@ -1,0 +1,1 @@
+"""The PyTorch models. These files are copied beside exported weights, so they import only each other."""
