@@ -1,0 +1,1 @@
+"""From a model's scores to a chosen token. Nothing here touches a model: scores in, records out."""

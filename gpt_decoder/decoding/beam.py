@@ -1,0 +1,108 @@
+"""Beam search: keep the few likeliest sequences at each length, and return the best that ends."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .filters import apply_filters, best_tokens, log_softmax
+from .records import BeamNode, Candidate, Step
+from .sampler import CANDIDATES, removed_by
+from .sampling import Sampling
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    steps: tuple[Step, ...]
+    score: float  # the sum of its log-probabilities, after the repetition controls
+    row: int  # the cache row of the beam that it extends
+    node: int  # its place in the tree; until it has one, its parent's
+
+
+class BeamSearch:
+    """Scores, and stops, as transformers does."""
+
+    def __init__(
+        self,
+        prompt: Sequence[int],
+        sampling: Sampling,
+        end_tokens: Collection[int],
+        has_stop_string: Callable[[list[int]], bool],
+    ) -> None:
+        self.prompt, self.sampling, self.end_tokens = list(prompt), sampling, end_tokens
+        self.has_stop_string = has_stop_string
+        self.beams = [Hypothesis((), 0.0, 0, -1)]
+        self.sequences = [self.prompt]  # the tokens of each beam
+        self.finished: list[Hypothesis] = []  # best first
+        self.tree: list[BeamNode] = []
+        self.settled = 0  # how many steps every beam shares
+        self.done = False
+
+    def advance(self, logits: np.ndarray) -> list[Step]:
+        """logits: [beams, vocabulary]. Returns the steps that no later one can change any more."""
+        width = self.sampling.num_beams
+        wanted = width * max(2, 1 + len(self.end_tokens))  # enough to refill the beam, however many end here
+        options = [option for row in range(len(self.beams)) for option in self._extend(row, logits[row], wanted)]
+        options.sort(key=lambda option: -option.score)
+
+        self.beams = []
+        for rank, option in enumerate(options[:wanted]):
+            if self._ends(option):
+                fate = "finished" if rank < width else "pruned"
+            else:
+                fate = "kept" if len(self.beams) < width else "pruned"
+            if fate == "pruned" and rank >= 2 * width:
+                continue
+            self.tree.append(BeamNode(option.node, len(option.steps), option.steps[-1].token_id, option.score, fate))
+            if fate != "pruned":
+                placed = Hypothesis(option.steps, option.score, option.row, len(self.tree) - 1)
+                (self.beams if fate == "kept" else self.finished).append(placed)
+        self.finished = sorted(self.finished, key=self._final_score, reverse=True)[:width]
+        self.sequences = [self.prompt + [step.token_id for step in beam.steps] for beam in self.beams]
+        self.done = not self._can_improve()
+        return self._newly_settled()
+
+    def _extend(self, row: int, logits: np.ndarray, count: int) -> list[Hypothesis]:
+        beam, logprobs = self.beams[row], log_softmax(logits)
+        stages = list(apply_filters(logprobs, self.sampling, self.sequences[row], len(beam.steps), self.end_tokens))
+        scores = stages[-1][1] if stages else logprobs
+
+        def candidate(token: int) -> Candidate:
+            return Candidate(token, float(logprobs[token]), None, removed_by(token, stages))
+
+        rivals = {token: candidate(token) for token in best_tokens(logprobs, CANDIDATES).tolist()}
+        options = []
+        for token in best_tokens(scores, count).tolist():
+            if scores[token] > -np.inf:
+                candidates = (*rivals.values(), *(() if token in rivals else (candidate(token),)))
+                step = Step(token, float(logprobs[token]), candidates)
+                options.append(Hypothesis((*beam.steps, step), beam.score + float(scores[token]), row, beam.node))
+        return options
+
+    def _ends(self, option: Hypothesis) -> bool:
+        if option.steps[-1].token_id in self.end_tokens or len(option.steps) == self.sampling.max_new_tokens:
+            return True
+        return bool(self.sampling.stop) and self.has_stop_string([step.token_id for step in option.steps])
+
+    def _final_score(self, hypothesis: Hypothesis) -> float:
+        """Every token lowers a sum of log-probabilities, so without this the shortest text would win."""
+        return hypothesis.score / len(hypothesis.steps) ** self.sampling.length_penalty
+
+    def _can_improve(self) -> bool:
+        if not self.beams:
+            return False
+        if len(self.finished) < self.sampling.num_beams:
+            return True
+        return not self.sampling.early_stopping and self._final_score(self.beams[0]) > self._final_score(
+            self.finished[-1]
+        )
+
+    def _newly_settled(self) -> list[Step]:
+        possible_winners = self.finished[:1] + ([] if self.done else self.beams)
+        steps, start = possible_winners[0].steps, self.settled
+        shortest = min(len(winner.steps) for winner in possible_winners)
+        while self.settled < shortest and all(
+            each.steps[self.settled] is steps[self.settled] for each in possible_winners
+        ):
+            self.settled += 1
+        return list(steps[start : self.settled])

@@ -1,0 +1,124 @@
+"""Small functions from scores to scores, each [vocabulary]. A token that is ruled out scores -inf.
+
+They are NumPy rather than PyTorch, whose thread pool would compete with the kernels at every token.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from .sampling import Sampling
+
+Scores = np.ndarray
+BLOCKS = 512
+
+
+def softmax(scores: Scores) -> Scores:
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()
+
+
+def log_softmax(scores: Scores) -> Scores:
+    shifted = scores - scores.max()
+    return shifted - np.log(np.exp(shifted).sum())
+
+
+def best_tokens(scores: Scores, count: int) -> np.ndarray:
+    """The ids of the `count` highest scores, best first, without sorting the vocabulary."""
+    contenders = np.flatnonzero(scores >= _floor_for(scores, count))
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
+
+
+def _floor_for(scores: Scores, count: int) -> float:
+    """A score that at least `count` tokens reach, and usually few more."""
+    if count > BLOCKS // 2 or len(scores) < 2 * BLOCKS:
+        return np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]
+    block_maxima = scores[: len(scores) // BLOCKS * BLOCKS].reshape(-1, BLOCKS).max(axis=0)
+    return np.partition(block_maxima, -count)[-count]
+
+
+def _keep(scores: Scores, tokens: np.ndarray) -> Scores:
+    kept = np.full_like(scores, -np.inf)
+    kept[tokens] = scores[tokens]
+    return kept
+
+
+def ban(scores: Scores, tokens: Collection[int]) -> Scores:
+    """Rule these tokens out, unless that would leave none."""
+    banned = scores.copy()
+    banned[list(tokens)] = -np.inf
+    return banned if banned.max() > -np.inf else scores
+
+
+def repetition_penalty(scores: Scores, history: Sequence[int], penalty: float) -> Scores:
+    """Make every token already seen less likely, whichever the sign of its score."""
+    seen, penalised = np.array(history), scores.copy()
+    penalised[seen] = np.where(scores[seen] < 0, scores[seen] * penalty, scores[seen] / penalty)
+    return penalised
+
+
+def no_repeat_ngram(scores: Scores, history: Sequence[int], size: int) -> Scores:
+    """Rule out any token that would complete a run of `size` tokens for a second time."""
+    if len(history) < size:
+        return scores
+    ngrams = np.lib.stride_tricks.sliding_window_view(np.array(history), size)
+    same_start = (ngrams[:, :-1] == ngrams[-1, 1:]).all(axis=1)
+    return ban(scores, ngrams[same_start, -1])
+
+
+def temperature(scores: Scores, value: float) -> Scores:
+    """Below 1 sharpens the distribution, and above 1 flattens it. At 0 only the best token is left."""
+    if value < 1e-30:
+        return _keep(scores, scores.argmax(keepdims=True))
+    with np.errstate(over="ignore"):
+        return (scores - scores.max()) / min(value, 1e30)
+
+
+def top_k(scores: Scores, k: int) -> Scores:
+    """Keep the k best tokens, and any that tie with the last of them."""
+    return _keep(scores, np.flatnonzero(scores >= scores[best_tokens(scores, k)[-1]]))
+
+
+def top_p(scores: Scores, p: float) -> Scores:
+    """Keep the smallest set of best tokens whose probability reaches p: the one that crosses it stays."""
+    probabilities = softmax(scores)
+    floor = probabilities.max()
+    while True:  # lower the floor until the tokens above it are enough, and sort only those
+        floor = floor / 32 if floor > 1e-30 else 0
+        contenders = np.flatnonzero(probabilities > floor)
+        ranked = np.sort(probabilities[contenders])[::-1]
+        reached = ranked.cumsum(dtype=np.float64)
+        if reached[-1] >= p - 1e-7 or floor == 0:
+            break
+    count = min(int(np.searchsorted(reached, p - 1e-7)) + 1, len(ranked))  # less float32's rounding of an exact sum
+    above, tied = probabilities[contenders] > ranked[count - 1], probabilities[contenders] == ranked[count - 1]
+    return _keep(scores, np.concatenate((contenders[above], contenders[tied][above.sum() - count :])))
+
+
+def min_p(scores: Scores, share: float) -> Scores:
+    """Keep the tokens that are at least `share` times as likely as the best one."""
+    return _keep(scores, np.flatnonzero(np.exp(scores - scores.max()) >= share))
+
+
+def apply_filters(
+    scores: Scores, sampling: Sampling, history: Sequence[int], generated: int, end_tokens: Collection[int]
+) -> Iterator[tuple[str, Scores]]:
+    """Each setting that is on, in transformers' order, with the scores after it. `history` includes the prompt."""
+    if sampling.repetition_penalty != 1:
+        yield "repetition_penalty", (scores := repetition_penalty(scores, history, sampling.repetition_penalty))
+    if sampling.no_repeat_ngram_size:
+        yield "no_repeat_ngram_size", (scores := no_repeat_ngram(scores, history, sampling.no_repeat_ngram_size))
+    if generated < sampling.min_new_tokens:
+        yield "min_new_tokens", (scores := ban(scores, end_tokens))
+    if sampling.num_beams > 1:
+        return
+    if sampling.temperature != 1:
+        yield "temperature", (scores := temperature(scores, sampling.temperature))
+    if sampling.temperature == 0:
+        return
+    if sampling.top_k:
+        yield "top_k", (scores := top_k(scores, sampling.top_k))
+    if sampling.top_p < 1:
+        yield "top_p", (scores := top_p(scores, sampling.top_p))
+    if sampling.min_p:
+        yield "min_p", min_p(scores, sampling.min_p)

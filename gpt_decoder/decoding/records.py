@@ -1,0 +1,44 @@
+"""What a run leaves behind. The page, the command line and the metrics read only these."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A token that could have come next."""
+
+    token_id: int
+    logprob: float  # the model's own, before any filter
+    probability: float | None  # of being drawn, after the filters; None in beam search, which draws nothing
+    removed_by: str | None  # the name of the Sampling setting that ruled it out
+
+
+@dataclass(frozen=True)
+class Step:
+    """One generated token."""
+
+    token_id: int
+    logprob: float  # the model's own, before any filter
+    candidates: tuple[Candidate, ...]  # the likeliest tokens, best first, and the chosen one
+    text: str = ""  # empty while a character or a possible stop string is unfinished
+    finish_reason: str | None = None  # on the last step: "eos", "stop" or "length"
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    token_ids: list[int]  # every generated token, an end token or a stop string's tokens included
+    logprobs: list[float]
+    finish_reason: str
+    steps: tuple[Step, ...] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class BeamNode:
+    """One continuation that beam search weighed. A node's number is its place in the tree's list."""
+
+    parent: int  # -1 for the prompt
+    depth: int
+    token_id: int
+    score: float  # the sum of the log-probabilities from the prompt to here
+    fate: str  # "kept", "pruned" or "finished"

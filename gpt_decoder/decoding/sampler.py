@@ -1,0 +1,57 @@
+"""Choosing one token at a time: greedy decoding and sampling."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from .filters import Scores, apply_filters, best_tokens, log_softmax, softmax
+from .records import Candidate, Step
+from .sampling import Sampling
+
+CANDIDATES = 8  # rivals recorded for each token
+
+
+def draw(probabilities: np.ndarray, luck: np.ndarray) -> int:
+    """Draw an index: each runs a race at a speed of its probability, and the first to finish wins.
+
+    `luck` has a uniform number for each runner. Strategies that share a seed give a token the same luck,
+    so they choose alike until a filter or the temperature changes the winner.
+    """
+    return int((probabilities / (1e-300 - np.log1p(-luck))).argmax())
+
+
+def removed_by(token: int, stages: Sequence[tuple[str, Scores]]) -> str | None:
+    return next((name for name, scores in stages if scores[token] == -np.inf), None)
+
+
+class Sampler:
+    """One sequence, which owns its random generator."""
+
+    def __init__(self, prompt: Sequence[int], sampling: Sampling, end_tokens: Collection[int]) -> None:
+        self.sampling, self.end_tokens = sampling, end_tokens
+        self.prompt_length = len(prompt)
+        self.sequences = [list(prompt)]
+        self.random = np.random.default_rng(sampling.seed)
+        self.done = False
+
+    def advance(self, logits: np.ndarray) -> list[Step]:
+        """logits: [1, vocabulary]. Returns the one new step."""
+        history, logprobs = self.sequences[0], log_softmax(logits[0])
+        generated = len(history) - self.prompt_length
+        stages = list(apply_filters(logits[0], self.sampling, history, generated, self.end_tokens))
+        scores = stages[-1][1] if stages else logits[0]
+        survivors = np.flatnonzero(scores > -np.inf)
+        probabilities = np.zeros_like(scores)
+        probabilities[survivors] = softmax(scores[survivors])
+        token = int(survivors[0])
+        if self.sampling.temperature:
+            luck = self.random.random(len(scores))
+            token = int(survivors[draw(probabilities[survivors], luck[survivors])])
+
+        candidates = tuple(
+            Candidate(rival, float(logprobs[rival]), float(probabilities[rival]), removed_by(rival, stages))
+            for rival in dict.fromkeys([*best_tokens(logprobs, CANDIDATES).tolist(), token])
+        )
+        history.append(token)
+        self.done = token in self.end_tokens or generated + 1 == self.sampling.max_new_tokens
+        return [Step(token, float(logprobs[token]), candidates)]

@@ -1,0 +1,1 @@
+"""Generation. Read in this order: engine (the interface), scheduler (the loop), request (one run)."""

@@ -1,0 +1,118 @@
+"""Five decoding strategies on one prompt, which is read once; their rows then advance as one batch."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from ..decoding import metrics
+from ..decoding.beam import BeamSearch
+from ..decoding.records import BeamNode
+from ..decoding.sampling import Sampling
+from .engine import Engine
+from .live import follow
+from .prompts import Prompt
+from .request import Request
+
+
+def strategies(
+    max_new_tokens: int = 64,
+    seed: int = 0,
+    num_beams: int = 4,
+    temperature: float = 0.7,
+    top_k: int = 40,
+    top_p: float = 0.9,
+    repetition_penalty: float = 1.0,
+    no_repeat_ngram_size: int = 0,
+) -> dict[str, Sampling]:
+    """Each setting belongs to one column, so that a difference between two has one cause."""
+    if num_beams < 2:
+        raise ValueError(f"num_beams must be at least 2 in a comparison, not {num_beams}.")
+    settings: dict[str, dict[str, Any]] = {
+        "greedy": {"temperature": 0, "repetition_penalty": repetition_penalty},
+        "beam": {"num_beams": num_beams, "no_repeat_ngram_size": no_repeat_ngram_size},
+        "temperature": {"temperature": temperature, "seed": seed},
+        "top_k": {"top_k": top_k, "seed": seed},
+        "top_p": {"top_p": top_p, "seed": seed},
+    }
+    return {name: Sampling(max_new_tokens=max_new_tokens, **own) for name, own in settings.items()}
+
+
+def changed_settings(sampling: Sampling) -> dict[str, Any]:
+    defaults = dataclasses.asdict(Sampling())
+    return {name: value for name, value in dataclasses.asdict(sampling).items() if value != defaults[name]}
+
+
+def figures(request: Request, greedy_ids: list[int]) -> dict[str, Any]:
+    """A run's text and figures, so far."""
+    done = request.completion()
+    differences = (
+        index for index, pair in enumerate(zip(done.token_ids, greedy_ids, strict=False)) if pair[0] != pair[1]
+    )
+    return {
+        "text": done.text,
+        "token_ids": done.token_ids,
+        "finish_reason": done.finish_reason or None,
+        "perplexity": metrics.perplexity(done.logprobs) if done.steps else None,
+        "repetition": metrics.repetition(done.token_ids),
+        "distinct_1": metrics.distinct(done.token_ids, 1),
+        "distinct_2": metrics.distinct(done.token_ids, 2),
+        "tokens_per_second": request.tokens_per_second,
+        "leaves_greedy_at": next(differences, None),
+        "settings": changed_settings(request.sampling),
+    }
+
+
+class Comparison:
+    def __init__(self, engine: Engine, prompt: Prompt, samplings: dict[str, Sampling]) -> None:
+        self.engine, self.prompt = engine, prompt
+        self.requests = {name: engine._request(prompt, sampling) for name, sampling in samplings.items()}
+
+    def run(self) -> Iterator[None]:
+        """Yields whenever there is more to show. Closing it ends every run."""
+        return follow(self.engine, list(self.requests.values()))
+
+    def columns(self) -> dict[str, dict[str, Any]]:
+        greedy_ids = self.requests["greedy"].completion().token_ids
+        return {name: figures(request, greedy_ids) for name, request in self.requests.items()}
+
+    def beam_tree(self) -> tuple[list[BeamNode], int]:
+        """The nodes so far, and the number of the best one."""
+        search = self.requests["beam"].policy
+        assert isinstance(search, BeamSearch)
+        leaders = search.finished if search.done else search.beams
+        best = leaders[0].node if leaders else -1
+        return search.tree[:], best
+
+    def records(self) -> dict[str, Any]:
+        """Everything that the runs recorded, ready for JSON."""
+        columns = {
+            name: column | {"steps": [dataclasses.asdict(step) for step in self.requests[name].steps]}
+            for name, column in self.columns().items()
+        }
+        return {
+            "prompt": self.prompt,
+            "columns": columns,
+            "beam_tree": [dataclasses.asdict(node) for node in self.beam_tree()[0]],
+        }
+
+    def script(self, model_name: str) -> str:
+        """Python that gives the same texts. Every value goes through ascii(), so a prompt stays a string."""
+        weights = "int8" if self.engine.path.startswith("int8") else "float32"
+        lines = [
+            "from gpt_decoder import Engine, Sampling",
+            "",
+            f"engine = Engine.from_pretrained({model_name!a}, weights={weights!a})",
+            f"prompt = {self.prompt!a}",
+            "strategies = {",
+        ]
+        for name, request in self.requests.items():
+            arguments = ", ".join(
+                f"{setting}={value!a}" for setting, value in changed_settings(request.sampling).items()
+            )
+            lines.append(f"    {name!a}: Sampling({arguments}),")
+        lines += [
+            "}",
+            "for name, sampling in strategies.items():",
+            '    print(f"{name}: {engine.generate(prompt, sampling).text!r}")',
+        ]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,272 @@
+"""Explicit SIMD for Numba: a vector type with +, -, * and /, so that the kernels read as plain Python.
+
+Everything here is generic LLVM, which splits a vector over whatever registers the CPU has. Only
+`dot_bytes` names an instruction. An index is a tuple, and is not checked.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numba.np.arrayobj import populate_array
+
+from .compiling import DOT_PRODUCT_BITS, inlined
+
+FLOAT, INT8, INT16, INT32 = ir.FloatType(), ir.IntType(8), ir.IntType(16), ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int, floating: bool = True) -> None:
+        self.lanes, self.floating = lanes, floating
+        self.llvm = ir.VectorType(FLOAT if floating else INT32, lanes)
+        super().__init__(f"{lanes} x {'float32' if floating else 'int32'}")
+
+
+@register_model(Vector)
+class VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+    """The address of array[index], for an intrinsic whose first two arguments are those."""
+    array_type, index_type = signature.args[:2]
+    index = cgutils.unpack_tuple(builder, arguments[1])
+    index = [context.cast(builder, value, kind, types.intp) for value, kind in zip(index, index_type, strict=True)]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    return builder.bitcast(cgutils.get_item_pointer(context, builder, array_type, array, index), pointee.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    function_type = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+
+
+def _pick(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
+    """Chosen lanes of the two vectors laid end to end."""
+    lanes = list(lanes)
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, len(lanes)), lanes))
+
+
+def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
+    single = builder.insert_element(ir.Constant(ir.VectorType(scalar.type, 1), None), scalar, INT32(0))
+    return _pick(builder, single, single, [0] * lanes)
+
+
+def _evens_and_odds(builder: Any, first: Any, second: Any, count: int) -> tuple[Any, Any]:
+    return _pick(builder, first, second, range(0, count, 2)), _pick(builder, first, second, range(1, count, 2))
+
+
+def _as_floats(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if not isinstance(kind, Vector):
+        return _repeat(builder, context.cast(builder, value, kind, types.float32), vector.lanes)
+    return value if kind.floating else builder.sitofp(value, vector.llvm)
+
+
+def _binary(emit: Callable[..., Any]) -> Any:
+    """A lane-by-lane operation in float32. Either side may be a single number."""
+
+    @intrinsic
+    def operation(typing: Any, left: Any, right: Any) -> Any:
+        vector = Vector((left if isinstance(left, Vector) else right).lanes)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            sides = zip(arguments, signature.args, strict=True)
+            return emit(builder, *(_as_floats(context, builder, value, kind, vector) for value, kind in sides))
+
+        return vector(left, right), generate
+
+    return operation
+
+
+def _define_operator(instruction: str, *symbols: Any) -> None:
+    operation = _binary(lambda builder, left, right: getattr(builder, instruction)(left, right, flags=["contract"]))
+
+    def implementation(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature twice
+        if isinstance(left, Vector) or isinstance(right, Vector):
+            return lambda left, right: operation(left, right)
+
+    for symbol in symbols:
+        overload(symbol, jit_options={"forceinline": True})(implementation)
+
+
+_define_operator("fadd", operator.add, operator.iadd)
+_define_operator("fsub", operator.sub)
+_define_operator("fmul", operator.mul)
+_define_operator("fdiv", operator.truediv)
+maximum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
+minimum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
+# The sums of neighbouring lanes: the left vector's, then the right one's.
+pair_sums = _binary(
+    lambda builder, left, right: builder.fadd(*_evens_and_odds(builder, left, right, 2 * left.type.count))
+)
+
+
+def _unary(emit: Callable[..., Any], result: Any = None) -> Any:
+    @intrinsic
+    def operation(typing: Any, vector: Any) -> Any:
+        return (result or vector)(vector), lambda context, builder, signature, arguments: emit(builder, arguments[0])
+
+    return operation
+
+
+def _round(builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.rint.v{vector.type.count}f32", vector.type, vector)
+
+
+def _reduce(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        while (count := vector.type.count) > 1:
+            halves = (_pick(builder, vector, vector, range(start, start + count // 2)) for start in (0, count // 2))
+            vector = combine(builder, *halves)
+        return builder.extract_element(vector, INT32(0))
+
+    return _unary(emit, types.float32)
+
+
+def _butterfly(builder: Any, vector: Any) -> Any:
+    evens, odds = _evens_and_odds(builder, vector, vector, vector.type.count)
+    return _pick(builder, builder.fadd(evens, odds), builder.fsub(evens, odds), range(vector.type.count))
+
+
+def _power_of_two(builder: Any, exponents: Any) -> Any:
+    integers = ir.VectorType(INT32, exponents.type.count)
+    biased = builder.add(builder.fptosi(exponents, integers), ir.Constant(integers, 127))
+    return builder.bitcast(builder.shl(biased, ir.Constant(integers, 23)), exponents.type)
+
+
+rounded = _unary(_round)
+butterfly = _unary(_butterfly)  # the sums of neighbouring lanes, then their differences
+power_of_two = _unary(_power_of_two)
+total = _reduce(lambda builder, left, right: builder.fadd(left, right))
+largest = _reduce(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """e^x = 2^n e^r, where n is whole and r is small enough for a short Taylor series."""
+    x = minimum(maximum(x, -60.0), 60.0)  # smaller results would become subnormal numbers, which are slow
+    n = rounded(x * 1.4426950409)
+    r = x - n * 0.6931471806
+    return power_of_two(n) * (
+        1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    )
+
+
+@intrinsic(prefer_literal=True)
+def filled(typing: Any, value: Any, lanes: Any) -> Any:
+    """`value` in every lane: int32 lanes for an integer, and otherwise float32."""
+    vector = Vector(lanes.literal_value, floating=isinstance(value, types.Float))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        scalar = context.cast(builder, arguments[0], value, types.float32 if vector.floating else types.int32)
+        return _repeat(builder, scalar, vector.lanes)
+
+    return vector(value, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """`lanes` numbers from array[index] onwards, as float32. int16 stands for bfloat16, which NumPy lacks."""
+    vector = Vector(lanes.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        stored = ir.VectorType(context.get_data_type(array.dtype), vector.lanes)
+        values = builder.load(_address(context, builder, signature, arguments, stored), align=1)
+        if array.dtype == types.int16:
+            wide = ir.VectorType(INT32, vector.lanes)
+            return builder.bitcast(builder.shl(builder.zext(values, wide), ir.Constant(wide, 16)), vector.llvm)
+        return builder.sitofp(values, vector.llvm) if array.dtype == types.int8 else values
+
+    return vector(array, index, lanes), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write the lanes to a float32 or int8 array, from array[index] onwards."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        values = arguments[2]
+        if array.dtype == types.int8:
+            whole = builder.fptosi(values, ir.VectorType(INT32, vector.lanes))
+            values = builder.trunc(whole, ir.VectorType(INT8, vector.lanes))
+        builder.store(values, _address(context, builder, signature, arguments, values.type), align=1)
+
+    return types.void(array, index, vector), generate
+
+
+@intrinsic(prefer_literal=True)
+def load_bytes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Four bytes into each lane, untouched."""
+    vector = Vector(lanes.literal_value, floating=False)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, vector.llvm), align=1)
+
+    return vector(array, index, lanes), generate
+
+
+def _dot_with_instruction(builder: Any, *operands: Any) -> Any:
+    lanes = DOT_PRODUCT_BITS // 32
+    name, register = f"llvm.x86.avx512.vpdpbusd.{DOT_PRODUCT_BITS}", ir.VectorType(INT32, lanes)
+    low, high = (
+        _call(builder, name, register, *(_pick(builder, each, each, range(start, start + lanes)) for each in operands))
+        for start in (0, lanes)
+    )
+    return _pick(builder, low, high, range(2 * lanes))
+
+
+def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """In 16-bit pairs, a pattern that LLVM turns into a multiply-and-add instruction where there is one."""
+    count = 2 * sums.type.count
+    halves, words = ir.VectorType(INT16, count), ir.VectorType(INT32, count)
+    unsigned, signed, eight = builder.bitcast(unsigned, halves), builder.bitcast(signed, halves), ir.Constant(halves, 8)
+    for left, right in ((builder.shl(unsigned, eight), builder.shl(signed, eight)), (unsigned, signed)):
+        products = builder.mul(
+            builder.sext(builder.lshr(left, eight), words), builder.sext(builder.ashr(right, eight), words)
+        )
+        sums = builder.add(sums, builder.add(*_evens_and_odds(builder, products, products, count)))
+    return sums
+
+
+@intrinsic
+def dot_bytes(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
+    """Add to each lane of `sums` the dot product of its four `unsigned` bytes with the four int8 at array[index]."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        four = builder.load(_address(context, builder, signature, arguments, INT32), align=1)
+        dot = _dot_with_instruction if DOT_PRODUCT_BITS else _dot_portably
+        return dot(builder, arguments[3], arguments[2], _repeat(builder, four, sums.lanes))
+
+    return sums(array, index, unsigned, sums), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start fetching array[index] from memory. An address past the end is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, INT8)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+
+    return types.void(array, index), generate
+
+
+@intrinsic
+def array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
+    """The memory at `address`, seen as a contiguous array."""
+    array_type = types.Array(dtype.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, sizes = context.make_array(array_type)(context, builder), cgutils.unpack_tuple(builder, arguments[1])
+        strides = [context.get_constant(types.intp, dtype.dtype.bitwidth // 8)]
+        for size in sizes[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        populate_array(array, builder.inttoptr(arguments[0], array.data.type), sizes, strides, strides[-1], None)
+        return array._getvalue()
+
+    return array_type(address, shape, dtype), generate
