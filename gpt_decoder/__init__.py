@@ -1,0 +1,32 @@
+"""A GPT decoder written from scratch, with its own cache and samplers, that is also a transformers model."""
+
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from .dates.translator import DateTranslator
+from .decoding.sampling import Sampling
+from .engine.engine import Engine
+from .model.cache import KVCache
+from .model.causal_lm import GPTDecoderForCausalLM
+from .model.causality import check_causality
+from .model.config import GPTDecoderConfig
+from .model.seq2seq import GPTDecoderForSeq2SeqLM
+
+__all__ = [
+    "DateTranslator",
+    "Engine",
+    "GPTDecoderConfig",
+    "GPTDecoderForCausalLM",
+    "GPTDecoderForSeq2SeqLM",
+    "KVCache",
+    "Sampling",
+    "check_causality",
+]
+
+AutoConfig.register(GPTDecoderConfig.model_type, GPTDecoderConfig)
+AutoModelForCausalLM.register(GPTDecoderConfig, GPTDecoderForCausalLM)
+AutoModelForSeq2SeqLM.register(GPTDecoderConfig, GPTDecoderForSeq2SeqLM)
+
+# Every saved checkpoint takes the modelling code along, so that it loads where this package is not installed.
+GPTDecoderConfig.register_for_auto_class()
+GPTDecoderForCausalLM.register_for_auto_class("AutoModelForCausalLM")
+GPTDecoderForSeq2SeqLM.register_for_auto_class("AutoModelForSeq2SeqLM")

@@ -1,0 +1,1 @@
+"""The seeded generator of training examples for the date model."""

@@ -1,0 +1,312 @@
+"""Texts that hold no single complete date, with the transcript that says why."""
+
+import datetime
+import string
+from dataclasses import replace
+
+from babel.dates import format_timedelta
+from babel.numbers import format_currency
+
+from ..transcript import INCOMPLETE, NOT_A_DATE, SEVERAL
+from . import clock, phrases
+from .formats import SEPARATORS, Example, Writer
+from .noise import typo
+from .words import fold, in_words, month_names, months_near, ordinary_word, weekday_names
+
+
+def _any_date(writer: Writer) -> str:
+    return writer.random.choice((writer.prose, writer.prose, writer.numeric, writer.year_first, writer.separated))()[0]
+
+
+def _span(writer: Writer, direction: bool) -> str:
+    delta = datetime.timedelta(
+        hours=writer.random.choice((-1, 1)) * int(2 ** writer.random.uniform(0 if direction else 5, 17))
+    )
+    return format_timedelta(delta, add_direction=direction, locale=writer.language)
+
+
+def partial(writer: Writer) -> Example:
+    """A day, a month or a year is missing."""
+    random = writer.random
+    day, month, weekday = writer.any_day(0.25), writer.month_name(), writer.weekday()[0]
+    year = writer.spelt(writer.year, "year") if writer.chance(0.2) else str(writer.year)
+    separator, time = random.choice(SEPARATORS), clock.digital_time(random)
+    day_and_month = random.choice((f"{day}{writer.pick(phrases.DAY_TO_MONTH)}{month}", f"{month} {day}"))
+    unknown = random.choice(("??", "xx", "__", "?", "--"))
+    period = writer.pick(phrases.PERIODS).format(
+        n=writer.day % 4 + 1,
+        week=random.randint(1, 53),
+        weekday=weekday,
+        month=month,
+        nth=in_words(random, writer.day % 4 + 1, writer.language, "ordinal"),
+    )
+    full_weekday = weekday if len(weekday) > 5 else ""  # a short one may be a month too: "mar"
+    texts = (
+        *[day_and_month] * 5,
+        *[f"{month} {year}"] * 3,
+        f"{month}{writer.pick(phrases.BEFORE_YEAR)}{year}",
+        f"{month}, {year}",
+        f"{weekday} {day_and_month}",
+        f"{weekday}, {day_and_month}",
+        f"{weekday} {day_and_month} {time}",
+        f"{day_and_month} {time}",
+        f"{month}{separator}{writer.year}",
+        f"{writer.year}{separator}{month}",
+        f"{writer.day}{separator}{month}",
+        f"{month} '{writer.year % 100:02}",
+        f"{month}{separator}{writer.year % 100:02}",
+        writer.month_name(0),
+        year,
+        full_weekday or year,
+        f"{weekday} {day}",
+        f"{writer.digits(writer.month)}{random.choice('/-. ')}{writer.year}",
+        f"{writer.year}{random.choice('/-.')}{writer.month:02}",
+        f"{writer.digits(writer.day)}{random.choice('/-.')}{writer.month:02}",
+        f"{writer.month}/{writer.day}",
+        f"{writer.day:02}.{writer.month:02}.",
+        f"{full_weekday} {writer.day} {writer.year}",
+        f"{full_weekday} {month} {writer.year}",
+        f"{writer.pick(phrases.VAGUE)} {month} {year}",
+        f"{writer.pick(phrases.VAGUE)} {year}",
+        f"{period} {year}",
+        f"{period} {year}",
+        f"{writer.year}-W{random.randint(1, 52):02}{random.choice(('', '-1', '-3', '-5'))}",
+        f"{writer.year}-{random.randint(1, 366):03}",
+        f"{unknown}/{writer.month:02}/{writer.year}",
+        f"{writer.day:02}/{unknown}/{writer.year}",
+        f"{unknown} {month} {writer.year}",
+        f"{writer.year}-{writer.month:02}-{unknown}",
+        f"{day_and_month} {writer.year // 100}{unknown}",
+        f"{day_and_month} {str(writer.year)[:3]}",
+        f"{writer.day:02}/{writer.month:02}/{str(writer.year)[:3]}",
+        f"{writer.day}{separator}{writer.month}{separator}{writer.year % 10}",
+    )
+    return random.choice(texts), INCOMPLETE
+
+
+def unknown_month(writer: Writer) -> Example:
+    """Shaped like a date, but the word in the middle is no month, or could be either of two."""
+    random = writer.random
+    word = ordinary_word(random, writer.language)
+    if writer.chance(0.35):
+        name = fold(random.choice(month_names(writer.language, random.choice((3, 5, 6, 7)))[0]))
+        doubtful = random.choice((typo(random, name), typo(random, name), name[:2], "jui"))
+        if len(months_near().get(doubtful, ())) > 1 or doubtful in ("jui", "ju", "ma"):
+            word = doubtful
+    elif writer.chance(0.25):
+        word = "".join(random.choices(string.ascii_lowercase, k=random.randint(3, 5)))
+        word = "xyz" if word in months_near() else word
+    shape = random.choice(("{d} {w} {y}", "{d} {w} {y}", "{d}{link}{w} {y}", "{w} {d}, {y}", "{d}-{w}-{y}"))
+    year = random.choice((writer.year, writer.year, writer.year % 100))
+    return shape.format(d=writer.any_day(), w=word, y=year, link=writer.pick(phrases.DAY_TO_MONTH)), INCOMPLETE
+
+
+def relative(writer: Writer) -> Example:
+    """A date that depends on today's, or is counted from another."""
+    names = {"weekday": writer.weekday()[0], "month": writer.month_name(), "day": writer.day}
+    if writer.chance(0.4):
+        offset = writer.pick(phrases.OFFSETS).format(span=_span(writer, direction=False), **names)
+        return f"{offset} {_any_date(writer)}", INCOMPLETE
+    return (
+        writer.pick(phrases.RELATIVE).format(**names) if writer.chance(0.6) else _span(writer, direction=True)
+    ), INCOMPLETE
+
+
+def several(writer: Writer) -> Example:
+    """A range, or two dates."""
+    random = writer.random
+    other = replace(writer, day=(writer.day + random.randrange(20)) % 31 + 1)
+    later = replace(other, month=random.randint(1, 12), year=writer.year + random.choice((0, 0, 1, 7, 60)))
+    link = (
+        writer.pick(phrases.RANGES) if writer.chance(0.6) else random.choice(("{}-{}", "{} - {}", "{} - {}", "{} & {}"))
+    )
+    kind = random.random()
+    if kind < 0.5:
+        style = random.choice(("prose", "prose", "numeric", "numeric", "year_first", "separated"))
+        first, second = (
+            getattr(writer, style)()[0],
+            getattr(later, style)()[0] if writer.chance(0.8) else _any_date(later),
+        )
+        if writer.chance(0.35):
+            link = random.choice(
+                (
+                    "{} {}",
+                    "{}, {}",
+                    "{}; {}",
+                    "{} / {}",
+                    "{}/{}",
+                    "{} ({})",
+                    f"{{}}, {ordinary_word(random, writer.language)} {{}}",
+                )
+            )
+        return link.format(first, second), SEVERAL
+    days = link.format(writer.any_day(0.05), other.any_day(0.05))
+    month, year = writer.month_name(), writer.year
+    texts = (
+        f"{days}{writer.pick(phrases.DAY_TO_MONTH)}{month} {year}",
+        f"{days} {month} {year}",
+        f"{month} {days}, {year}",
+        f"{writer.day}{random.choice(('/', ', ', '-'))}{other.day} {month} {year}",
+        f"{writer.day}.-{other.day}.{writer.month:02}.{year}",
+        link.format(f"{writer.any_day()} {month}", f"{later.any_day()} {later.month_name()} {year}"),
+        link.format(f"{month} {writer.day}", f"{later.month_name()} {later.day}, {year}"),
+        link.replace("}-{", "} - {").format(
+            f"{writer.day:02}/{writer.month:02}", f"{later.day:02}/{later.month:02}/{year}"
+        ),
+        link.format(f"{month} {year}", f"{later.month_name()} {later.year}"),
+        link.format(year, later.year + 1),
+        link.format(f"{writer.day} {month} {year}", later.year + 1),
+    )
+    return random.choice(texts), SEVERAL
+
+
+def _digits(writer: Writer, shape: str) -> str:
+    return "".join(writer.random.choice(string.digits) if mark == "N" else mark for mark in shape)
+
+
+def number(writer: Writer) -> Example:
+    """Phone numbers, prices, versions, measurements and codes."""
+    random = writer.random
+    shapes = (
+        "0N NN NN NN NN",
+        "0N.NN.NN.NN.NN",
+        "0N-NN-NN-NN-NN",
+        "0N 1N 0N 2N NN",
+        "0N.0N.1N.NN.NN",
+        "0NNNNNNNNN",
+        "+NN N NN NN NN NN",
+        "+NN NNN NNN NNN",
+        "+NNNNNNNNNNN",
+        "(NNN) NNN-NNNN",
+        "NNN-NNN-NNNN",
+        "NNN-NNNN",
+        "NNN-NN-NNNN",
+        "1-800-NNN-NNNN",
+        "0NN NNN NN NN",
+        "0NNN/NN.NN.NN",
+        "0NN-NNNNNNN",
+        "NNN NNN NNN",
+        "1NN.1NN.N.NN",
+        "1N.N.N.N",
+        "1N.1N.1N.NN",
+        "N.N.N",
+        "N.NN.N",
+        "978-N-NN-NNNNNN-N",
+        "NNNN NNNN NNNN NNNN",
+        "N",
+        "NNN",
+        "NNNNN",
+        "NNNNN",
+        "NNNNNNN",
+        "NNNNNNNNN",
+        "1NN7NNNNNN",
+        "1NN5NNNNNNNNN",
+        "N.NNNNN",
+        "NN,NNN.NN",
+        "N NNN NNN",
+        "N.NNN.NNN",
+        "NN %",
+        "NN,N kg",
+        "NNxNNxNN",
+        "NN x NN x NN cm",
+        "NN.NNNN, N.NNNN",
+        "N+N=NN",
+        "NNNNN-NNN",
+        "NNNN AB",
+        "AB-NNN-CD",
+        "-NN",
+        "NN°C",
+        "N-N N-N N-N",
+        "NN4NNNNN",
+        "N.NN",
+        "N,N",
+        "N-N",
+        "N m",
+        "NN km",
+    )
+    kind = random.random()
+    if kind < 0.62:
+        text = _digits(writer, random.choice(shapes))
+        if len(text) == 8 and text.isdigit():  # eight digits, with neither a month nor a year in the right place
+            text = text[:4] + "7" + text[5:]
+    elif kind < 0.8:
+        amount = round(10 ** random.uniform(0, 7), random.choice((0, 2)))
+        text = format_currency(amount, random.choice(("EUR", "USD", "GBP", "CHF", "BRL")), locale=writer.language)
+    elif kind < 0.92:
+        label = random.choice(phrases.LABELS)
+        shape = random.choice(
+            ("N.N.NN", "N.1N.NN", "1N.N.2N", "N.N.20NN")
+            if label[0] in "vrb" and "f" not in label
+            else ("NNNNNN", "1N0NNN", "NNNN", "NN-NNN")
+        )
+        text = label + _digits(writer, shape)
+        if writer.chance(0.25):
+            suffix = random.choice(
+                ("-beta", "-alpha", "-rcN", "-dev", ".devN", "-snapshot", "bN", "+buildN", "-beta.N", " LTS")
+            )
+            text = _digits(writer, random.choice(("N.N.NN", "N.1N.1N", "1N.N.2N")) + suffix)
+    else:
+        text = clock.written_time(random, writer.language)
+        text = text if ":" in text or "." not in text else clock.digital_time(random)
+    return text, NOT_A_DATE
+
+
+def address(writer: Writer) -> Example:
+    """Streets are often named after dates."""
+    random = writer.random
+    street, town, house = (
+        writer.pick(phrases.STREETS),
+        ordinary_word(random, writer.language),
+        random.randint(1, 2 ** random.randint(4, 11)),
+    )
+    name = ordinary_word(random, writer.language)
+    if writer.language in ("en", "nl"):
+        name = random.choice((name, writer.month_name(0), f"{writer.ordinal_day()}"))
+        text = f"{house} {name} {street}" if writer.language == "en" else f"{writer.day} {name}{street} {house}"
+    else:
+        if writer.chance(0.7):
+            name = f"{writer.any_day()}{writer.pick(phrases.DAY_TO_MONTH)}{writer.month_name(0)}" + random.choice(
+                ("", f" {writer.year}")
+            )
+        text = (
+            f"{random.choice(('', f'{house} ', f'{house}, '))}{street} {name}"
+            if writer.language == "fr"
+            else f"{street} {name}{random.choice(('', f' {house}', f', {house}'))}"
+        )
+    return text + random.choice(("", "", f", {town}", f", {_digits(writer, 'NNNNN')} {town}")), NOT_A_DATE
+
+
+def plain_words(writer: Writer) -> Example:
+    random = writer.random
+    kind = random.random()
+    if kind < 0.15:
+        return writer.pick(phrases.NO_DATE), NOT_A_DATE
+    if kind < 0.27:  # little words, and names that happen to be months
+        word, little = ordinary_word(random, writer.language), writer.pick(phrases.LEAD_INS).split()[-1].strip("{}")
+        short = random.choice((weekday_names(writer.language, writer.day % 7)[1][0], writer.month_name(1)))
+        return random.choice(
+            (little, short, f"{writer.month_name(0)} {word}", f"{word} {writer.month_name(0)} {little}")
+        ), NOT_A_DATE
+    if kind < 0.4:
+        alphabet = random.choice(
+            (string.ascii_lowercase, string.punctuation, "abcdef0123456789-", string.printable[:94], "абвгд ")
+        )
+        return "".join(random.choices(alphabet, k=random.randint(1, 30))), NOT_A_DATE
+    if kind < 0.5:
+        return f"{writer.prose()[0]} {writer.pick(phrases.BEFORE_CHRIST)}", NOT_A_DATE
+    if kind < 0.56:  # a digit too many
+        return random.choice(
+            (
+                f"{writer.day} {writer.month_name()} {writer.year}{writer.day % 10}",
+                f"{writer.day:02}/{writer.month:02}/{writer.year}{writer.day % 10}",
+                f"{writer.day + 100 * random.randint(1, 3)} {writer.month_name()} {writer.year}",
+            )
+        ), NOT_A_DATE
+    words = [ordinary_word(random, writer.language) for _ in range(random.choice((1, 1, 2, 3, 4, 6, 10)))]
+    for _ in range(random.choice((0, 0, 1, 2, 3))):  # numbers scattered through a sentence make no date
+        count = random.choice((writer.day, writer.month, writer.year, writer.spelt(writer.day or 1, "cardinal")))
+        words.append(
+            f"{count} {ordinary_word(random, writer.language)} {writer.pick(phrases.ARTICLES)} "
+            f"{ordinary_word(random, writer.language)}"
+        )
+    return " ".join(words), NOT_A_DATE

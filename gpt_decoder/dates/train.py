@@ -1,0 +1,108 @@
+"""Training the date model on generated examples."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from transformers import GenerationConfig, set_seed
+
+from ..model.config import GPTDecoderConfig
+from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from ..training.loop import fit
+from ..training.presets import Schedule
+from ..training.run_folder import RunFolder
+from .synthetic.generator import draw_example
+from .synthetic.words import fold
+from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, build_tokenizer
+
+BATCH_CHARACTERS = 4000
+POOL_BATCHES = 32
+
+
+class Batches(torch.utils.data.Dataset):
+    """Ready-made batches. A pool of examples is sorted by length before it is cut up, so little is padding."""
+
+    def __init__(self, tokenizer: Any, count: int, seed: str, held_out: frozenset[str]) -> None:
+        self.tokenizer, self.count, self.seed, self.held_out = tokenizer, count, seed, held_out
+        self.pools: dict[int, list[list[tuple[str, str]]]] = {}
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+        pool, place = divmod(index, POOL_BATCHES)
+        if pool not in self.pools:
+            self.pools = {pool: self._draw_pool(Random(f"{self.seed} {pool}"))}
+        texts, transcripts = zip(*self.pools[pool][place], strict=True)
+        labels = torch.full((len(texts), MAX_TRANSCRIPT_TOKENS), -100)
+        for row, transcript in enumerate(transcripts):
+            characters, bracket, marker = transcript.partition("[")
+            tokens = [*characters, *([bracket + marker] if marker else []), self.tokenizer.eos_token]
+            labels[row, : len(tokens)] = torch.tensor(self.tokenizer.convert_tokens_to_ids(tokens))
+        return {**self.tokenizer(list(texts), padding=True, return_tensors="pt"), "labels": labels}
+
+    def _draw_pool(self, random: Random) -> list[list[tuple[str, str]]]:
+        examples, characters = [], 0
+        while characters < BATCH_CHARACTERS * POOL_BATCHES:
+            text, transcript = draw_example(random)
+            if fold(text).strip() not in self.held_out:
+                examples.append((text, transcript))
+                characters += len(text)
+        # Roughly sorted: batches of one exact length would each hold only one or two formats.
+        examples.sort(key=lambda example: len(example[0]) + random.uniform(0, 8))
+        batches: list[list[tuple[str, str]]] = [[] for _ in range(POOL_BATCHES)]
+        seen = 0
+        for example in examples:
+            batches[seen * POOL_BATCHES // characters].append(example)
+            seen += len(example[0])
+        random.shuffle(batches)
+        return batches
+
+
+def new_model(tokenizer: Any) -> GPTDecoderForSeq2SeqLM:
+    tokens = {
+        "pad_token_id": tokenizer.pad_token_id,
+        "eos_token_id": tokenizer.eos_token_id,
+        "decoder_start_token_id": tokenizer.bos_token_id,
+    }
+    config = GPTDecoderConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=128,
+        intermediate_size=256,
+        num_encoder_layers=4,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        max_position_embeddings=MAX_TEXT_LENGTH + 1,
+        norm_type="layer",
+        rotary_base=300.0,  # texts are short, so even the slowest pair should turn
+        initializer_range=0.04,
+        **tokens,
+    )
+    model = GPTDecoderForSeq2SeqLM(config)
+    model.generation_config = GenerationConfig(max_new_tokens=MAX_TRANSCRIPT_TOKENS, **tokens)
+    return model
+
+
+def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path] = ()) -> Any:
+    """Train, or resume, in `output`. No text of the JSON Lines `held_out_files` is ever trained on."""
+    lines = [line for file in held_out_files for line in file.read_text(encoding="utf-8-sig").splitlines() if line]
+    held_out = frozenset(fold(json.loads(line)["text"]).strip() for line in lines)
+    folder = RunFolder(output)
+    folder.claim({"task": "dates", "held_out_texts": len(held_out), **asdict(schedule)})
+    if folder.finished:
+        print(f"{output} is already trained.")
+        return None
+    set_seed(schedule.seed)
+    tokenizer = build_tokenizer()
+    model = new_model(tokenizer)
+    examples = Batches(tokenizer, schedule.steps, f"train {schedule.seed}", held_out)
+    validation = Batches(tokenizer, POOL_BATCHES, "validation", held_out)
+    history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule)
+    model.save_pretrained(output)
+    tokenizer.save_pretrained(output)
+    folder.finish(history)
+    return model

@@ -1,0 +1,60 @@
+"""The language that the date model writes, and the tokenizer for what it reads and writes.
+
+le 3 mars 2021      2021-03-03         the text leaves no doubt about which field is which
+31 février 2021     2021-02-31         written down as it is; the calendar refuses it later
+March 3rd, '21      '21-03-03          a two-digit year
+04/05/2021          04/05/2021         three numbers, in the order of the text
+10 mai 21           10/m05/21          the month is certain; day and year depend on the order
+lundi 3 mars 2021   2021-03-03[MON]    the weekday that the text names
+mars 2021           [INCOMPLETE]       or [SEVERAL], or [NOT_A_DATE]
+"""
+
+import string
+
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, processors
+from transformers import PreTrainedTokenizerFast
+
+MAX_TEXT_LENGTH = 200
+MAX_TRANSCRIPT_TOKENS = 12  # ten characters, a weekday and [EOS]
+
+WEEKDAYS = ("[MON]", "[TUE]", "[WED]", "[THU]", "[FRI]", "[SAT]", "[SUN]")
+INCOMPLETE, SEVERAL, NOT_A_DATE = "[INCOMPLETE]", "[SEVERAL]", "[NOT_A_DATE]"
+ALPHABET = " " + string.digits + string.ascii_lowercase + string.punctuation + "°€£"
+
+
+def build_tokenizer() -> PreTrainedTokenizerFast:
+    """One token a character, after folding away case, accents and typographic variants."""
+    markers = ["[PAD]", "[BOS]", "[EOS]", "[UNK]", *WEEKDAYS, INCOMPLETE, SEVERAL, NOT_A_DATE]
+    vocabulary = {token: index for index, token in enumerate([*markers, *ALPHABET])}
+    tokenizer = Tokenizer(models.BPE(vocabulary, merges=[], unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.Sequence(
+        [
+            normalizers.Replace(Regex("[‘’´`′ʼ]"), "'"),
+            normalizers.NFKD(),
+            normalizers.StripAccents(),
+            normalizers.Lowercase(),
+            normalizers.Replace("ß", "ss"),
+            normalizers.Replace(Regex(r"\p{Cf}"), ""),  # invisible marks that come along with copy and paste
+            normalizers.Replace(Regex(r"[\p{Pd}−]"), "-"),
+            normalizers.Replace(Regex("[⁄∕]"), "/"),
+            normalizers.Replace(Regex("[«»“”„]"), '"'),
+            normalizers.Replace(Regex("[·•]"), "|"),
+            normalizers.Replace(Regex(r"\s+"), " "),
+            normalizers.Strip(),
+        ]
+    )
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="$A [EOS]", special_tokens=[("[EOS]", vocabulary["[EOS]"])]
+    )
+    tokenizer.decoder = decoders.Fuse()
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        pad_token="[PAD]",
+        bos_token="[BOS]",
+        eos_token="[EOS]",
+        unk_token="[UNK]",
+        extra_special_tokens=list(WEEKDAYS),  # so that skip_special_tokens leaves the bare date
+        split_special_tokens=True,  # a user who types "[EOS]" has typed five characters
+        model_input_names=["input_ids", "attention_mask"],
+        model_max_length=MAX_TEXT_LENGTH + 1,
+    )

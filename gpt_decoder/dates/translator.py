@@ -1,0 +1,115 @@
+"""The public face of date translation."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..engine.loading import explained, load_tokenizer, locate
+from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
+from .reader import batches_by_length, cross_attention, decode_greedily
+from .transcript import MAX_TEXT_LENGTH
+
+CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
+DEFAULT_THRESHOLD = 0.9  # for a checkpoint whose config has no calibrated one
+
+Reading = tuple[str, float] | DateResult  # a transcript and its confidence, or a refusal that needed no model
+
+
+class DateTranslator:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model.eval(), tokenizer
+        self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike = "dates") -> "DateTranslator":
+        """The shipped checkpoint, or a Hub name or folder."""
+        with explained(name):
+            model = GPTDecoderForSeq2SeqLM.from_pretrained(locate(name), dtype="float32")
+        return cls(model, load_tokenizer(name))
+
+    def translate(self, text: str, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
+        """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""
+        if not isinstance(text, str):
+            raise ValueError(f"text must be a string, not {type(text).__name__}.")
+        return self.translate_many([text], order, max_year)[0]
+
+    def translate_many(
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+    ) -> list[DateResult]:
+        """Each text on its own. A bad one is refused, and never fails the others."""
+        check_options(order, max_year)
+        return [self._judge(reading, order, max_year) for chunk in self._read(texts) for reading in chunk]
+
+    def translate_column(
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+    ) -> list[DateResult]:
+        """The same, but rows that prove day first or month first settle the ambiguous ones, if they all agree."""
+        check_options(order, max_year)
+        return self._judge_column([reading for chunk in self._read(texts) for reading in chunk], order, max_year)
+
+    # What follows is shared with the package's own tools, and is not public.
+
+    def _read(self, texts: Iterable[Any]) -> Iterator[list[Reading]]:
+        """What the model makes of each text, a chunk at a time so that callers can show progress."""
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise ValueError("texts must be a list of texts; for one, call translate.")
+        # None and NaN, which is not equal to itself, are how tables say that a cell is empty.
+        cells = ["" if text is None or (isinstance(text, float) and text != text) else str(text) for text in texts]
+        known: dict[str, Reading] = {}
+        for start in range(0, len(cells), CHUNK):
+            chunk = cells[start : start + CHUNK]
+            known |= self._transcribe([text for text in dict.fromkeys(chunk) if text not in known])
+            yield [known[text] for text in chunk]
+
+    def _source(self, text: str) -> list[int] | DateResult:
+        too_long = DateResult("not_a_date", warnings=["too_long"])
+        if len(text.strip()) > MAX_TEXT_LENGTH:
+            return too_long
+        source = self.tokenizer.encode(re.sub("[\ud800-\udfff]", "\ufffd", text), verbose=False)
+        if len(source) > MAX_TEXT_LENGTH + 1:  # a ligature unfolds to several characters
+            return too_long
+        return source if len(source) > 1 else DateResult("not_a_date", warnings=["empty"])
+
+    def _transcribe(self, texts: Sequence[str]) -> dict[str, Reading]:
+        encoded = {text: self._source(text) for text in texts}
+        readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
+        readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
+        for batch in batches_by_length([source for _, source in readable]):
+            written, confidences = decode_greedily(self.model, [readable[index][1] for index in batch])
+            for index, tokens, confidence in zip(batch, written, confidences, strict=True):
+                readings[readable[index][0]] = "".join(self.tokenizer.convert_ids_to_tokens(tokens)), confidence
+        return readings
+
+    def _judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:
+        if isinstance(reading, DateResult):
+            return reading
+        transcript, confidence = reading
+        if confidence < self.threshold and not transcript.startswith("["):  # a doubtful refusal is still a refusal
+            return DateResult("unsure", confidence=confidence)
+        return judge(transcript, confidence, order, max_year)
+
+    def _judge_column(self, readings: Sequence[Reading], order: str | None, max_year: int) -> list[DateResult]:
+        results = [self._judge(reading, order, max_year) for reading in readings]
+        sure = {
+            reading[0]
+            for reading, result in zip(readings, results, strict=True)
+            if isinstance(reading, tuple) and result.iso
+        }
+        proven = {proven_order(transcript, max_year) for transcript in sure} - {None}
+        for index, result in enumerate(results):
+            if result.status == "ambiguous" and len(proven) == 1:
+                results[index] = self._judge(readings[index], next(iter(proven)), max_year)
+            elif result.status == "ambiguous" and proven:
+                results[index] = replace(result, warnings=[*result.warnings, "mixed_orders"])
+        return results
+
+    def _attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
+        """The characters read, the tokens written, and how much each of these looked at each of those."""
+        source = self._source(text)
+        if isinstance(source, DateResult) or not (written := decode_greedily(self.model, [source])[0][0]):
+            return None
+        names = self.tokenizer.convert_ids_to_tokens
+        return names(source), names(written), cross_attention(self.model, source, written)

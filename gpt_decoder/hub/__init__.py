@@ -1,0 +1,1 @@
+"""Folders that anyone can load, and sending them to the Hugging Face Hub."""

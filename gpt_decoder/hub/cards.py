@@ -1,0 +1,84 @@
+"""Model cards."""
+
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCard, ModelCardData
+from transformers.utils import cached_file
+
+from ..engine.loading import locate
+from ..training.run_folder import RunFolder
+
+INHERITED = ("license", "license_name", "license_link", "language", "datasets")
+
+CAUSAL_USE = """model = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=True)
+inputs = tokenizer("Once", return_tensors="pt")"""
+SEQ2SEQ_USE = """model = AutoModelForSeq2SeqLM.from_pretrained(name, trust_remote_code=True)
+inputs = tokenizer("le 3 mars 2021", return_tensors="pt")"""
+
+
+def source_file(source: str, name: str) -> Path | None:
+    """A file of a model folder or Hub repository, if it has one."""
+    found = cached_file(
+        locate(source), name, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+    )
+    return Path(found) if found else None
+
+
+def write_card(folder: Path, config: Any, parameters: int, source: str | None) -> None:
+    """Describe the model in `folder`, keeping the licence of the `source` that it came from."""
+    source_card = source_file(source, "README.md") if source else None
+    known = ModelCard.load(source_card).data.to_dict() if source_card else {}
+    on_hub = source if source and not Path(locate(source)).exists() else None
+    data = ModelCardData(
+        library_name="transformers",
+        pipeline_tag=None if config.is_encoder_decoder else "text-generation",
+        base_model=on_hub,
+        tags=["gpt-decoder"],
+        **{name: known[name] for name in INHERITED if name in known},
+    )
+    origin = "It was trained from scratch."
+    if source:
+        origin = (
+            f"It comes from `{on_hub or Path(source).resolve().name}`, whose licence applies: "
+            f"{known.get('license', 'none is stated')}."
+        )
+    use, loader = (
+        (SEQ2SEQ_USE, "AutoModelForSeq2SeqLM") if config.is_encoder_decoder else (CAUSAL_USE, "AutoModelForCausalLM")
+    )
+    text = f"""---
+{data.to_yaml()}
+---
+
+# A gpt-decoder model
+
+{parameters:,} parameters, {config.num_hidden_layers} decoder layers and a context of {config.max_position_embeddings} tokens. {origin}
+The modelling code beside the weights is under the MIT licence.
+
+## Use
+
+```python
+from transformers import {loader}, AutoTokenizer
+
+name = "."  # this folder, or the repository's name
+tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
+{use}
+print(tokenizer.decode(model.generate(**inputs, max_new_tokens=12)[0], skip_special_tokens=True))
+```
+{_training_section(folder)}"""
+    (folder / "README.md").write_text(text, encoding="utf-8")
+
+
+def _training_section(folder: Path) -> str:
+    run = RunFolder(folder)
+    if not run.record.exists():
+        return ""
+    settings, losses = (
+        run.read()["settings"],
+        [entry["eval_loss"] for entry in run.read()["history"] if "eval_loss" in entry],
+    )
+    plot = "\n![The loss at each step](loss.png)\n" if (folder / "loss.png").exists() else ""
+    return (
+        f"\n## Training\n\n{settings['steps']:,} steps, to a validation loss of {losses[-1]:.4f} nats per "
+        f"token.\n{plot}"
+    )

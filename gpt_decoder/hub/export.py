@@ -1,0 +1,40 @@
+"""Writing any model that we load as a folder in our format, with the code that runs it."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from huggingface_hub import ModelCard
+
+from ..engine.loading import explained, load_tokenizer, locate
+from ..model.causal_lm import GPTDecoderForCausalLM
+from ..model.config import GPTDecoderConfig
+from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from .cards import source_file, write_card
+
+LICENCE_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")
+
+
+def export(source: str, output: Path) -> None:
+    """The folder appears whole or not at all, and holds nothing of the source's but what is named here."""
+    if output.is_file() or (output.exists() and any(output.iterdir())):
+        raise ValueError(f"{output} already holds something else. Choose an empty output folder.")
+    with explained(source):
+        seq2seq = GPTDecoderConfig.from_pretrained(locate(source)).is_encoder_decoder
+        model = (GPTDecoderForSeq2SeqLM if seq2seq else GPTDecoderForCausalLM).from_pretrained(locate(source))
+    tokenizer = load_tokenizer(source)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".export-") as scratch:
+        draft = Path(scratch, "model")
+        model.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+        card = source_file(source, "README.md")
+        card_is_ours = card is not None and "gpt-decoder" in (ModelCard.load(card).data.get("tags") or [])
+        for name in (*LICENCE_FILES, *(("README.md", "loss.png") if card_is_ours else ())):
+            if file := source_file(source, name):
+                shutil.copyfile(file, draft / name)
+        if not card_is_ours:
+            write_card(draft, model.config, model.num_parameters(), source)
+        if output.exists():
+            output.rmdir()
+        draft.rename(output)

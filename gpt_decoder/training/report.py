@@ -1,0 +1,35 @@
+"""What a run shows of itself: sample text as it goes, and a plot of the loss."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from tqdm import tqdm
+from transformers import TrainerCallback
+
+from ..decoding.sampling import Sampling
+from ..engine.engine import Engine
+from ..engine.prompts import Prompt
+
+
+class Reporter(TrainerCallback):
+    def __init__(self, tokenizer: Any, prompt: Prompt, plot: Path) -> None:
+        self.tokenizer, self.prompt, self.plot = tokenizer, prompt, plot
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.is_world_process_zero:
+            sampling = Sampling(temperature=0.8, top_p=0.95, max_new_tokens=60, seed=0)
+            tqdm.write(f"sample: {Engine(kwargs['model'], self.tokenizer).generate(self.prompt, sampling).text!r}")
+            plot_loss(state.log_history, self.plot)
+
+
+def plot_loss(history: list[dict[str, float]], file: Path) -> None:
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, label, style in (("loss", "training", "-"), ("eval_loss", "validation", "o--")):
+        entries = [entry for entry in history if name in entry]
+        axes.plot([entry["step"] for entry in entries], [entry[name] for entry in entries], style, label=label)
+    axes.set(xlabel="step", ylabel="loss (nats per token)")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(file, dpi=110)
