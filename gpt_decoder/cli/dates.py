@@ -1,0 +1,87 @@
+"""gpt-decoder dates."""
+
+import dataclasses
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..dates.files import SUFFIXES, ColumnJob, default_output, notes, open_table
+from ..dates.judge import DEFAULT_MAX_YEAR, ORDERS, check_options
+from ..dates.tables import MAX_ROWS, TableError, column_names
+from ..dates.translator import DateTranslator, Reading
+
+
+def declare_dates(parser: ArgumentParser) -> None:
+    """Translate written dates to ISO 8601."""
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="TEXT_OR_FILE",
+        help="texts, or one CSV or .xlsx file (default: lines of standard input)",
+    )
+    parser.add_argument("--column", help="the name of the file's column of dates")
+    parser.add_argument(
+        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it)"
+    )
+    parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
+    parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")
+    parser.add_argument(
+        "--max-year",
+        type=int,
+        default=DEFAULT_MAX_YEAR,
+        help="the latest that a two-digit year can mean (default: %(default)s)",
+    )
+    parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
+    parser.add_argument("--model", default="dates", help="another date checkpoint")
+    parser.set_defaults(run=_dates)
+
+
+def _dates(options: Namespace) -> None:
+    check_options(options.order, options.max_year)
+    names_a_file = len(options.inputs) == 1 and options.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
+    if names_a_file or options.column is not None or options.output:
+        _translate_file(options)
+    else:
+        _translate_texts(options)
+
+
+def _translate_texts(options: Namespace) -> None:
+    texts = options.inputs
+    if texts in ([], ["-"]):
+        texts = [line.rstrip("\r\n") for line in islice(sys.stdin, MAX_ROWS + 1)]
+    if len(texts) > MAX_ROWS:
+        raise TableError("too_many_rows", limit=MAX_ROWS)
+    translator = DateTranslator.from_pretrained(options.model)
+    readings: list[Reading] = []
+    with tqdm(total=len(texts), unit=" dates", delay=1) as progress:
+        for chunk in translator._read(texts):
+            readings += chunk
+            progress.update(len(chunk))
+    for text, reading in zip(texts, readings, strict=True):
+        result = translator._judge(reading, options.order, options.max_year)
+        plain = f"{result.iso or ''}\t{result.status}\t{notes(result)}".rstrip()
+        print(json.dumps({"text": text, **dataclasses.asdict(result)}) if options.json else plain)
+
+
+def _translate_file(options: Namespace) -> None:
+    if len(options.inputs) != 1:
+        raise ValueError("--column and --output go with exactly one CSV or .xlsx file.")
+    path = Path(options.inputs[0])
+    if options.column is None:
+        names = column_names(open_table(path, options.encoding).headers())
+        raise ValueError(f"Name the column of dates with --column. The header has: {', '.join(names)}.")
+    output = options.output or default_output(path)
+    if options.output is None and output.exists():
+        raise ValueError(f"{output} already exists. To replace it, name it with --output.")
+    job = ColumnJob(path, options.column, options.encoding)
+    with tqdm(total=len(job.cells), unit=" rows") as progress:
+        for done in job.run(DateTranslator.from_pretrained(options.model), output, options.order, options.max_year):
+            progress.update(done - progress.n)
+        progress.update(len(job.cells) - progress.n)
+    counts = Counter(result.status for result in job.results.values())
+    print(f"Wrote {output}: {', '.join(f'{count} {status}' for status, count in counts.most_common()) or 'no rows'}.")

@@ -1,0 +1,254 @@
+"""The chat tab, and the /chat route."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gradio as gr
+
+from ..decoding.sampling import Sampling
+from ..engine.chat import Reply
+from . import limits
+from .errors import Refusal, reporting
+from .language import Voice, choices
+from .markup import hint
+from .widgets import PAGE_EVENT, Page, api_route
+
+# The conversation is kept on the server, exactly as written: Chatbot changes white space, and so the tokens.
+# A reply also has a "note", the line shown under it.
+Conversation = list[dict[str, str]]
+CONTROLS = (
+    "system_prompt",
+    "strategy",
+    "temperature",
+    "top_k",
+    "top_p",
+    "min_p",
+    "repetition_penalty",
+    "num_beams",
+    "max_new_tokens",
+    "seed",
+    "model",
+)
+
+
+def shown(conversation: Conversation) -> list[dict[str, Any]]:
+    """Each exchange is three of Chatbot's messages: the question, the reply and its note."""
+    messages: list[dict[str, Any]] = []
+    for turn in conversation:
+        messages.append({"role": turn["role"], "content": turn["content"]})
+        if "note" in turn:
+            messages.append({"role": "assistant", "content": "", "metadata": {"title": turn["note"]}})
+    return messages
+
+
+def note(reply: Reply, say: Voice) -> str:
+    parts = [
+        say(
+            "chat.figures",
+            tokens=reply.tokens,
+            speed=say.number(reply.tokens_per_second),
+            cache=say.size(reply.cache_bytes),
+        )
+    ]
+    if reply.finish_reason == "length":
+        parts.append(say("chat.cut_short"))
+    if reply.dropped_messages:
+        parts.append(say("chat.dropped", count=reply.dropped_messages))
+    return " · ".join(parts)
+
+
+def sampling_for(strategy: str, settings: dict[str, Any]) -> Sampling:
+    overrides = {"sampling": {"num_beams": 1}, "greedy": {"num_beams": 1, "temperature": 0}, "beam": {}}
+    if strategy not in overrides:
+        raise Refusal("error.no_strategy")
+    return Sampling(**limits.checked_settings(settings) | overrides[strategy])  # type: ignore[operator]
+
+
+class ChatTab:
+    def __init__(self, page: Page) -> None:
+        self.page, label = page, page.label
+        self.conversation = gr.State([])
+        with gr.Row():
+            with gr.Column(scale=3, min_width=300):
+                self.about = gr.HTML(self.describe(page.models.names[0], "en"), padding=False)
+                self.chatbot = label(
+                    gr.Chatbot,
+                    {"label": "chat.conversation", "placeholder": "chat.empty"},
+                    show_label=False,
+                    height=440,
+                    editable="user",
+                    render_markdown=False,
+                    buttons=["copy"],
+                    feedback_options=None,
+                    elem_id="conversation",
+                )
+                self.message = label(
+                    gr.Textbox,
+                    {"label": "chat.message", "placeholder": "chat.placeholder"},
+                    show_label=False,
+                    container=False,
+                    max_lines=8,
+                    elem_id="message",
+                )
+                with gr.Row():
+                    self.send = page.button("chat.send", variant="primary", min_width=100)
+                    self.stop = page.button("app.stop", min_width=100)
+                with gr.Row(elem_classes="examples"):
+                    self.examples = [page.button(f"chat.example_{number}", size="sm") for number in (1, 2, 3)]
+            with gr.Column(scale=1, min_width=280):
+                self.controls = self._build_controls()
+        self._connect()
+
+    def _build_controls(self) -> list[Any]:
+        page, label = self.page, self.page.label
+        built: dict[str, Any] = {
+            "model": label(
+                gr.Dropdown,
+                {"label": "app.model"},
+                choices=page.models.choices,
+                value=page.models.names[0],
+                filterable=False,
+            ),
+            "system_prompt": label(
+                gr.Textbox, {"label": "chat.system", "placeholder": "chat.system_placeholder"}, value="", lines=2
+            ),
+            "strategy": label(
+                gr.Radio,
+                {"label": "chat.strategy", "choices": choices("chat", "sampling", "greedy", "beam")},
+                value="sampling",
+            ),
+            "temperature": page.slider("temperature", 0.7),
+            "top_p": page.slider("top_p", 0.9),
+        }
+        with label(gr.Accordion, {"label": "app.more_settings"}, open=False):
+            for name, value in {
+                "top_k": 0,
+                "min_p": 0,
+                "repetition_penalty": 1,
+                "num_beams": 4,
+                "max_new_tokens": 256,
+            }.items():
+                built[name] = page.slider(name, value)
+            built["seed"] = label(gr.Textbox, {"label": "setting.seed", "info": "chat.seed_help"}, value="")
+        return [built[name] for name in CONTROLS]
+
+    def _connect(self) -> None:
+        language, model = self.page.label.switch, self.controls[-1]
+        inputs, outputs = [self.conversation, language, *self.controls], [self.chatbot, self.message]
+        runs = [
+            gr.on([self.message.submit, self.send.click], self.on_send, [self.message, *inputs], outputs, **PAGE_EVENT),
+            self.chatbot.retry(self.on_retry, inputs, outputs, **PAGE_EVENT),
+            self.chatbot.edit(self.on_edit, inputs, outputs, **PAGE_EVENT),
+            *(example.click(self.on_send, [example, *inputs], outputs, **PAGE_EVENT) for example in self.examples),
+        ]
+        self.stop.click(None, cancels=runs)
+        self.chatbot.undo(self.on_undo, self.conversation, outputs, cancels=runs, **PAGE_EVENT)
+        self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT)
+        gr.on([model.change, language.change], self.describe, [model, language], self.about, **PAGE_EVENT)
+        api_route(
+            "chat", self.api, [gr.Textbox(visible=False), gr.State([]), *self.controls], [gr.Textbox(visible=False)]
+        )
+
+    def describe(self, model: str, language: str) -> str:
+        """A model that only continues text must not be passed off as one that chats."""
+        say = Voice(language)
+        with reporting(say):
+            return hint(
+                say("chat.about" if self.page.models.engine(model).tokenizer.chat_template else "chat.about_base")
+            )
+
+    def converse(
+        self, message: Any, conversation: Conversation, kept: int, say: Voice, controls: tuple[Any, ...]
+    ) -> Iterator[bool]:
+        """Answer `message` after the first `kept` turns, in place. Yields whether the model has begun to reply."""
+        settings = dict(zip(CONTROLS, controls, strict=True))
+        model, system, seed = settings.pop("model"), settings.pop("system_prompt"), (settings.pop("seed") or "").strip()
+        before, begun = conversation[:], False
+        question, answer = {"role": "user", "content": message}, {"role": "assistant", "content": "", "note": "…"}
+        with reporting(say), self.page.gates.chat.ticket() as places:
+            limits.checked_text(message, limits.MESSAGE_CHARACTERS)
+            system = limits.checked_text(system, limits.MESSAGE_CHARACTERS, may_be_empty=True)
+            sampling = sampling_for(
+                settings.pop("strategy"),
+                settings | {"seed": int(seed) if seed.isdecimal() and len(seed) < 12 else seed or None},
+            )
+            history = [{"role": turn["role"], "content": turn["content"]} for turn in conversation[:kept]]
+            messages = [{"role": "system", "content": system}] * bool(system.strip()) + history + [question]
+            conversation[:] = [*conversation[:kept], question, answer][-limits.KEPT_MESSAGES :]
+            try:
+                for answer["note"] in self.page.waiting(places, say, model):
+                    yield False
+                for reply in self.page.models.reply(model, messages, sampling):
+                    answer.update(content=reply.text, note=note(reply, say) if reply.tokens else say("chat.reading"))
+                    yield (begun := True)
+            except Exception:
+                conversation[:] = conversation if begun else before  # a refusal loses nothing
+                raise
+
+    def _page_run(
+        self,
+        message: Any,
+        conversation: Conversation,
+        kept: int,
+        language: str,
+        controls: tuple[Any, ...],
+        typed: bool = False,
+    ) -> Iterator[Any]:
+        """The box of a `typed` message is emptied once, when the model has accepted it."""
+        try:
+            for begun in self.converse(message, conversation, kept, Voice(language), controls):
+                yield shown(conversation), "" if begun and typed else gr.skip()
+                typed = typed and not begun
+        except gr.Error as error:
+            # An error raised from here would also cover the conversation with a banner.
+            gr.Warning(error.message, title=error.title)
+            yield shown(conversation), gr.skip()
+
+    def on_send(self, message: str, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
+        yield from self._page_run(message, conversation, len(conversation), language, controls, typed=True)
+
+    def on_retry(self, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
+        message = conversation[-2]["content"] if conversation else ""
+        yield from self._page_run(message, conversation, len(conversation) - 2, language, controls)
+
+    def on_edit(self, edit: gr.EditData, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
+        index = edit.index if isinstance(edit.index, int) else edit.index[0]
+        yield from self._page_run(edit.value, conversation, index // 3 * 2, language, controls)
+
+    def on_undo(self, conversation: Conversation) -> tuple[Any, str]:
+        message = conversation[-2]["content"] if conversation else ""
+        del conversation[-2:]
+        return shown(conversation), message
+
+    def api(
+        self,
+        message: str,
+        conversation: Conversation,
+        system_prompt: str,
+        strategy: str,
+        temperature: float,
+        top_k: int,
+        top_p: float,
+        min_p: float,
+        repetition_penalty: float,
+        num_beams: int,
+        max_new_tokens: int,
+        seed: str,
+        model: str,
+    ) -> Iterator[str]:
+        """Reply to a message. The calls of one client make one conversation."""
+        controls = (
+            system_prompt,
+            strategy,
+            temperature,
+            top_k,
+            top_p,
+            min_p,
+            repetition_penalty,
+            num_beams,
+            max_new_tokens,
+            seed,
+            model,
+        )
+        for _ in self.converse(message, conversation, len(conversation), Voice(), controls):
+            yield conversation[-1]["content"]

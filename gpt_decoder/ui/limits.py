@@ -1,0 +1,77 @@
+"""What a visitor may ask for. Checked on the server, so it holds for the API as for the page."""
+
+import re
+from typing import Any, NamedTuple
+
+from .errors import Refusal
+
+MESSAGE_CHARACTERS = 8_000  # a chat message, or the system prompt
+CHAT_CONTEXT_TOKENS = 2_048  # the conversation and its reply, of which the oldest turns are dropped
+KEPT_MESSAGES = 100
+PROMPT_CHARACTERS = 2_000  # in the comparison
+PROMPT_TOKENS = 256
+MAP_TOKENS = 32  # shown in the attention map
+SESSIONS = 300  # conversations held; the least recently used goes first
+MAX_MODELS = 4
+CHAT_CACHE_BYTES = 2**30  # all the caches of the chat model
+OTHER_CACHE_BYTES = 2**29  # shared among the other models
+REQUEST_BYTES = 1_000_000  # any request but an upload
+STORED_FILES_BYTES = 1_000_000_000  # uploads and results on disk
+FILE_LIFETIME_SECONDS = 1_800
+
+
+class Range(NamedTuple):
+    lowest: float
+    highest: float
+    step: float
+
+
+SETTINGS = {
+    "temperature": Range(0, 2, 0.05),
+    "top_k": Range(0, 200, 1),
+    "top_p": Range(0, 1, 0.01),
+    "min_p": Range(0, 1, 0.01),
+    "repetition_penalty": Range(1, 2, 0.05),
+    "no_repeat_ngram_size": Range(0, 6, 1),
+    "num_beams": Range(2, 8, 1),
+    "max_new_tokens": Range(1, 512, 1),
+    "seed": Range(0, 2**32 - 1, 1),
+}
+COMPARED_TOKENS = Range(1, 128, 1)
+
+
+def checked_number(name: str, value: Any, allowed: Range) -> Any:
+    whole = allowed.step == 1
+    if (
+        type(value) not in (int, float)
+        or not allowed.lowest <= value <= allowed.highest
+        or (whole and value != int(value))
+    ):
+        raise Refusal(
+            "error.not_whole" if whole else "error.out_of_range",
+            name=name,
+            lowest=allowed.lowest,
+            highest=allowed.highest,
+        )
+    return int(value) if whole else value
+
+
+def checked_settings(given: dict[str, Any], **narrower: Range) -> dict[str, Any]:
+    """A seed may be left out."""
+    allowed = SETTINGS | narrower
+    return {
+        name: checked_number(name, value, allowed[name])
+        for name, value in given.items()
+        if (name, value) != ("seed", None)
+    }
+
+
+def checked_text(text: Any, limit: int, may_be_empty: bool = False) -> str:
+    text = "" if text is None else text
+    if not isinstance(text, str) or re.search("[\ud800-\udfff]", text):
+        raise Refusal("error.not_text")
+    if len(text) > limit:
+        raise Refusal("error.too_many_characters", count=len(text), limit=limit)
+    if not text.strip() and not may_be_empty:
+        raise Refusal("error.empty")
+    return text

@@ -1,0 +1,50 @@
+"""Controls that several tabs share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+
+from .gates import Gates
+from .language import Labels, Voice
+from .limits import SETTINGS, Range
+from .markup import hint
+from .models import Models
+
+# Our gates do the queueing and report the progress, so Gradio's are turned off.
+PAGE_EVENT: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "concurrency_limit": None}
+
+
+@dataclass
+class Page:
+    """What every tab is given."""
+
+    models: Models
+    gates: Gates
+    label: Labels
+
+    def slider(self, name: str, value: float, allowed: Range | None = None, help_key: str | None = None) -> gr.Slider:
+        lowest, highest, step = allowed or SETTINGS[name]
+        words = {"label": f"setting.{name}", "info": help_key or f"setting.{name}_help"}
+        return self.label(
+            gr.Slider, words, minimum=lowest, maximum=highest, step=step, value=value, buttons=[], min_width=170
+        )
+
+    def hint(self, key: str) -> gr.HTML:
+        return self.label(gr.HTML, {"value": lambda say: hint(say(key))}, padding=False)
+
+    def button(self, key: str, **fixed: Any) -> gr.Button:
+        return self.label(gr.Button, {"value": key}, **fixed)
+
+    def waiting(self, places: Iterator[int], say: Voice, model: str | None = None) -> Iterator[str]:
+        """What to show until a visitor's turn has come, and their model is on its way."""
+        for place in places:
+            yield say("app.queue_place", place=place)
+        if model is not None and model not in self.models.engines:
+            yield say("app.loading")
+
+
+def api_route(name: str, function: Callable[..., Any], inputs: list[Any], outputs: list[Any]) -> None:
+    """A route of the API. Its optional arguments default to the values that these controls start with."""
+    gr.Button(visible=False).click(function, inputs, outputs, api_name=name, concurrency_limit=None)
