@@ -13,8 +13,10 @@ import numba
 from numba.core.codegen import get_host_cpu_features
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-# Bits in the CPU's 8-bit dot product instruction. 0 selects the portable path.
-DOT_PRODUCT_BITS = 512 if "+avx512vnni" in FEATURES.split(",") else 256 if "+avxvnni" in FEATURES.split(",") else 0
+# The best instructions that this CPU has for dot products of bytes.
+DOT_PRODUCT = next(
+    (name for name in ("avx512vnni", "avxvnni", "avx2") if f"+{name}" in FEATURES.split(",")), "portable"
+)
 
 # The kernels allocate nothing, so they need no reference counts (_nrt), which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -2,10 +2,24 @@
 
 from typing import Any, NamedTuple
 
-from .compiling import inlined, kernel
-from .vectors import butterfly, dot_bytes, filled, largest, load, load_bytes, maximum, prefetch, rounded, store, total
+from .compiling import DOT_PRODUCT, inlined, kernel
+from .vectors import (
+    butterfly,
+    dot_bytes,
+    filled,
+    largest,
+    load,
+    load_bytes,
+    maximum,
+    pair_sums,
+    prefetch,
+    rounded,
+    store,
+    total,
+)
 from .weights import GROUP, TILE, Matrices
 
+PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._dot_with_avx2
 PREFETCH_GROUPS = 2  # how far ahead of its arithmetic a thread asks memory for weights
 
 
@@ -27,7 +41,11 @@ def quantise(floats: Any, size: int, into: Activations, row: int) -> None:
         values = load(floats, (group * GROUP,), GROUP)
         for _ in range(6):  # log2(GROUP) butterflies multiply by HADAMARD
             values = butterfly(values)
-        scale = largest(maximum(values, 0.0 - values)) / 127 + 1e-20
+        peaks = maximum(values, 0.0 - values)
+        if PAIRS_MUST_FIT:
+            pairs = pair_sums(values, 0.0 - values)
+            peaks = maximum(peaks, pairs)
+        scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
         store(into.values, (row, group * GROUP), values)
         into.scales[row, group] = scale

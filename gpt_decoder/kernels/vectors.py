@@ -1,7 +1,7 @@
 """Explicit SIMD for Numba: a vector type with +, -, * and /, so that the kernels read as plain Python.
 
 Everything here is generic LLVM, which splits a vector over whatever registers the CPU has. Only
-`dot_bytes` names an instruction. An index is a tuple, and is not checked.
+`dot_bytes` names instructions. An index is a tuple, and is not checked.
 """
 
 import operator
@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numba.np.arrayobj import populate_array
 
-from .compiling import DOT_PRODUCT_BITS, inlined
+from .compiling import DOT_PRODUCT, inlined
 
 FLOAT, INT8, INT16, INT32 = ir.FloatType(), ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
@@ -210,14 +210,16 @@ def load_bytes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return vector(array, index, lanes), generate
 
 
-def _dot_with_instruction(builder: Any, *operands: Any) -> Any:
-    lanes = DOT_PRODUCT_BITS // 32
-    name, register = f"llvm.x86.avx512.vpdpbusd.{DOT_PRODUCT_BITS}", ir.VectorType(INT32, lanes)
-    low, high = (
-        _call(builder, name, register, *(_pick(builder, each, each, range(start, start + lanes)) for each in operands))
-        for start in (0, lanes)
-    )
-    return _pick(builder, low, high, range(2 * lanes))
+def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
+
+
+def _dot_with_avx2(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Neighbouring products are first added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
+    halves, octets = ir.VectorType(INT16, 16), ir.VectorType(INT8, 32)
+    unsigned, signed = builder.bitcast(unsigned, octets), builder.bitcast(signed, octets)
+    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", halves, unsigned, signed)
+    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, ir.Constant(halves, 1)))
 
 
 def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -239,8 +241,13 @@ def dot_bytes(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         four = builder.load(_address(context, builder, signature, arguments, INT32), align=1)
-        dot = _dot_with_instruction if DOT_PRODUCT_BITS else _dot_portably
-        return dot(builder, arguments[3], arguments[2], _repeat(builder, four, sums.lanes))
+        dot = {"portable": _dot_portably, "avx2": _dot_with_avx2}.get(DOT_PRODUCT, _dot_with_vnni)
+        half = sums.lanes // 2  # one register
+        results = []
+        for lanes in (range(half), range(half, 2 * half)):
+            old, weights = (_pick(builder, vector, vector, lanes) for vector in (arguments[3], arguments[2]))
+            results.append(dot(builder, old, weights, _repeat(builder, four, half)))
+        return _pick(builder, results[0], results[1], range(sums.lanes))
 
     return sums(array, index, unsigned, sums), generate
 

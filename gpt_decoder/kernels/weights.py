@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .compiling import DOT_PRODUCT_BITS
+from .compiling import DOT_PRODUCT
 
 GROUP = 64
-TILE = 32 if DOT_PRODUCT_BITS == 512 else 16  # outputs computed together: two registers of sums
+TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # outputs computed together: two registers of sums
 ROWS_AT_ONCE = 1024  # bounds the float32 copy made while packing
 
 # Symmetric, and HADAMARD @ HADAMARD is GROUP times the identity.
