@@ -1,0 +1,149 @@
+import gc
+import platform
+import weakref
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import random_ids, run_python, tiny_model
+
+from gpt_decoder import Engine, KVCache, Sampling
+from gpt_decoder.kernels import compiling, team
+from gpt_decoder.kernels.decoder import Int8Decoder
+
+
+def relative_error(logits, expected):
+    return np.linalg.norm(logits - expected) / np.linalg.norm(expected)
+
+
+@settings(max_examples=30)
+@given(
+    shape=st.fixed_dictionaries(
+        {
+            "vocab_size": st.integers(257, 330),
+            "hidden_size": st.integers(24, 150),
+            "intermediate_size": st.integers(1, 200),
+            "head_dim": st.sampled_from([16, 48, 64, 128]),
+            "norm_type": st.sampled_from(["rms", "layer"]),
+            "position_type": st.sampled_from(["rotary", "learned"]),
+            "hidden_act": st.sampled_from(["silu", "gelu_tanh"]),
+        }
+        | dict.fromkeys(("gated_mlp", "qkv_bias", "mlp_bias", "qk_norm", "tie_word_embeddings"), st.booleans())
+    ),
+    heads=st.sampled_from([(1, 1), (3, 3), (5, 1), (6, 2), (4, 1), (4, 2), (7, 1)]),
+    pieces=st.lists(st.integers(1, 37), min_size=1, max_size=3),
+    dtype=st.sampled_from([torch.float32, torch.int8]),
+)
+def test_the_step_matches_pytorch_on_odd_shapes(shape, heads, pieces, dtype):
+    model = tiny_model(**shape, num_attention_heads=heads[0], num_key_value_heads=heads[1], initializer_range=0.07)
+    tokens, decoder = torch.tensor([random_ids(sum(pieces))]), Int8Decoder(model)
+    cache = KVCache(model.config, sum(pieces), dtype=dtype)
+    logits = [decoder.forward([(cache, piece.tolist())], every_position=True) for piece in tokens.split(pieces, dim=1)]
+    assert relative_error(np.concatenate(logits), model(tokens).logits[0].detach().numpy()) < 0.05
+
+
+@torch.no_grad()
+def test_every_family(pair):
+    tokens = random_ids(40)
+    logits = Int8Decoder(pair[0]).forward([(KVCache(pair[0].config, 40), [tokens])], every_position=True)
+    assert relative_error(logits, pair[1](torch.tensor([tokens])).logits[0].numpy()) < 0.05
+
+
+@torch.no_grad()
+def test_the_largest_products_do_not_saturate():
+    """A single large input, met by a single large weight, is 127 in all 64 places once both are turned."""
+    model = tiny_model(tie_word_embeddings=False, num_hidden_layers=1)
+    for weight in model.model.layers.parameters():
+        weight.zero_()
+    model.model.norm.weight.fill_(1)
+    for weight in (model.model.embed_tokens.weight, model.lm_head.weight):
+        weight.zero_()[:, 0] = 1
+    logits = Int8Decoder(model).forward([(KVCache(model.config, 1), [[5]])])
+    np.testing.assert_allclose(logits, 8, rtol=0.01)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere, the other tests already run the portable path")
+def test_the_portable_path():
+    chosen = "odd_shapes or saturate"
+    assert "2 passed" in run_python("-m", "pytest", __file__, "-k", chosen, NUMBA_CPU_NAME="generic")
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_neither_threads_nor_batching_change_a_bit(model, threads):
+    decoder, prompts = Int8Decoder(model), [random_ids(count, count) for count in (1, 2, 7, 33)]
+    alone = [decoder.forward([(KVCache(model.config, 40), [prompt])]) for prompt in prompts]
+    decoder.threads = threads
+    together = decoder.forward([(KVCache(model.config, 40), [prompt]) for prompt in prompts])
+    assert np.array_equal(together, np.concatenate(alone))
+
+
+@pytest.mark.parametrize(
+    ("make_cache", "rows"),
+    [
+        (lambda config: KVCache(config, 2), [[1, 2, 3]]),
+        (lambda config: KVCache(config, 300), [[1] * 257]),
+        (lambda config: KVCache(config, 2), [[259]]),
+        (lambda config: KVCache(config, 2), [[-1]]),
+        (lambda config: KVCache(config, 2), [[]]),
+        (lambda config: KVCache(config, 2), [[1], [2]]),
+        (lambda config: KVCache(config, 2, rows=2), [[1], [2, 3]]),
+        (lambda config: KVCache(config, 2, dtype=torch.float16), [[1]]),
+        (lambda _: KVCache(tiny_model(num_hidden_layers=1).config, 2), [[1]]),
+    ],
+)
+def test_sizes_are_checked_before_a_kernel_runs(model, make_cache, rows):
+    with pytest.raises(ValueError):
+        Int8Decoder(model).forward([(make_cache(model.config), rows)])
+
+
+@pytest.mark.parametrize(("shape", "reason"), [({"head_dim": 10}, "head_dim 10"), ({"hidden_act": "relu"}, "relu")])
+def test_a_model_that_is_not_covered_runs_on_pytorch(tokenizer, shape, reason):
+    with pytest.warns(UserWarning, match=reason):
+        engine = Engine(tiny_model(**shape), tokenizer, weights="int8")
+    assert engine.path.startswith("PyTorch") and reason in engine.path
+    assert len(engine.generate("Hi", Sampling(min_new_tokens=3, max_new_tokens=3)).token_ids) == 3
+
+
+def test_the_float_weights_are_let_go(tokenizer):
+    model = tiny_model()
+    engine, weight = Engine(model, tokenizer, weights="int8"), weakref.ref(model.lm_head.weight)
+    del model
+    gc.collect()
+    assert weight() is None and engine.path == "int8 kernels"
+
+
+def test_the_thread_count_follows_the_quota(monkeypatch):
+    monkeypatch.delenv("GPT_DECODER_THREADS", raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky treats this as it does a container's quota
+    assert team.thread_count() == 1
+    monkeypatch.setenv("GPT_DECODER_THREADS", "3")
+    assert team.thread_count() == 3
+
+
+def double(number):
+    return 2 * number
+
+
+class TestCompiledCode:
+    @pytest.fixture(autouse=True)
+    def cache_home(self, tmp_path, monkeypatch):
+        monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+
+    def test_is_reused_unless_damaged(self):
+        compiling.compile_cached(double, (1,))
+        assert compiling.compile_cached(double, (1,)).stats.cache_hits
+        (code,) = compiling.cache_folder().glob("*/*.nbc")
+        code.write_bytes(code.read_bytes()[:200] + bytes(500) + code.read_bytes()[700:])
+        compiled = compiling.compile_cached(double, (1,))
+        assert compiled(4) == 8 and not compiled.stats.cache_hits
+
+    def test_needs_no_writable_cache(self, tmp_path):
+        (tmp_path / "cache").write_text("A file where the folder should be stops even root.")
+        assert compiling.compile_cached(double, (1,))(4) == 8
+
+    def test_is_not_shared_between_cpus(self, monkeypatch):
+        ours = compiling.cache_folder()
+        monkeypatch.setattr(compiling, "FEATURES", "+another")
+        assert compiling.cache_folder() != ours

@@ -1,0 +1,64 @@
+"""Characters split across tokens, and stop strings, on a model that writes a given text a byte at a time."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import VOCABULARY, byte_tokenizer, tiny_model
+
+from gpt_decoder import Engine, Sampling
+from gpt_decoder.engine.text import token_labels
+
+TOKENIZER, MODEL = byte_tokenizer(), tiny_model(max_position_embeddings=1024)
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\ufffd"), max_size=30)
+
+
+def stream(text, **settings):
+    engine, script = Engine(MODEL, TOKENIZER), [*TOKENIZER.encode(text), 0]
+
+    def forward(feeds):
+        ((cache, rows),) = feeds
+        cache.length += 1
+        logits = np.zeros((len(rows), VOCABULARY), np.float32)
+        logits[:, script[min(cache.length, len(script)) - 1]] = 50
+        return logits
+
+    engine._scheduler.backend.forward = forward
+    sampling = Sampling(temperature=0, **settings)
+    steps, done = list(engine.stream(">", sampling)), engine.generate(">", sampling)
+    assert "".join(step.text for step in steps) == done.text
+    return [step.text for step in steps], done.finish_reason
+
+
+@given(TEXT | st.just("déjà 你好 🦊!"))
+def test_no_piece_holds_half_a_character(text):
+    pieces, reason = stream(text)
+    assert ("".join(pieces), reason) == (text, "eos")
+
+
+def test_a_run_that_ends_in_mid_character():
+    assert stream("é🦊", max_new_tokens=4) == (["", "é", "", ""], "length")
+
+
+@given(st.text("aé🦊", max_size=15), st.lists(st.text("aé🦊", min_size=1, max_size=4), min_size=1, max_size=3))
+def test_the_text_ends_before_the_first_stop_string(text, stop):
+    pieces, reason = stream(text, stop=stop)
+    written = next((text[:end] for end in range(len(text) + 1) if any(each in text[:end] for each in stop)), None)
+    if written is None:
+        assert ("".join(pieces), reason) == (text, "eos")
+    else:
+        assert ("".join(pieces), reason) == (text[: min(written.index(s) for s in stop if s in written)], "stop")
+
+
+@pytest.mark.parametrize("num_beams", [1, 3])
+def test_stop_strings_with_and_without_beams(num_beams):
+    pieces, reason = stream("a EN b END c", stop=["END"], num_beams=num_beams)
+    assert ("".join(pieces), reason) == ("a EN b ", "stop")
+
+
+def test_held_text_is_released_at_the_length_limit():
+    assert stream("a END", stop=["END"], max_new_tokens=4) == (["a", " ", "", "EN"], "length")
+
+
+def test_the_last_piece_of_a_character_shows_it():
+    assert token_labels(TOKENIZER, TOKENIZER.encode("aé🦊")) == ["a", "", "é", "", "", "", "🦊"]
