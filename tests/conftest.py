@@ -1,6 +1,5 @@
-import os
-
-os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -9,6 +8,9 @@ from support import FAMILIES, byte_tokenizer, tiny_model, tiny_reference
 
 from gpt_decoder import DateTranslator, Engine, GPTDecoderForCausalLM
 from gpt_decoder.cli import main
+from gpt_decoder.ui.app import build, serve
+from gpt_decoder.ui.gates import Gates
+from gpt_decoder.ui.models import Models
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -62,6 +64,26 @@ def chat_folder(tmp_path_factory, tokenizer):
 @pytest.fixture(scope="session")
 def translator():
     return DateTranslator.from_pretrained()
+
+
+@pytest.fixture(scope="session")
+def running_app(chat_folder):
+    models, gates = Models([str(chat_folder), "french-tiny"]), Gates()
+    scheduler = models.load(str(chat_folder))._scheduler
+    app, forward = SimpleNamespace(models=models, gates=gates, scheduler=scheduler), scheduler.backend.forward
+    scheduler.backend.forward = lambda feeds: time.sleep(app.pause) or forward(feeds)
+    blocks = build(models, gates)
+    serve(blocks, gates, prevent_thread_lock=True, quiet=True)
+    app.url = blocks.local_url
+    yield app
+    blocks.close()
+
+
+@pytest.fixture
+def app(running_app):
+    """The real app, in this process. Setting `pause` slows each step, so that a test can interrupt a reply."""
+    running_app.pause = 0
+    return running_app
 
 
 @pytest.fixture

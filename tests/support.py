@@ -1,10 +1,13 @@
 """Tiny models and small helpers that several test files share."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 import torch
@@ -88,7 +91,7 @@ def run_python(*arguments, cwd=None, timeout=240, **environment):
     return done.stdout
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=20):
     """The deadline only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not condition():
@@ -98,3 +101,23 @@ def wait_until(condition, seconds=60):
 
 def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@contextmanager
+def served(*arguments, cwd=None, **environment):
+    """The app in a process of its own. Gives its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment |= {"GRADIO_SERVER_PORT": str(port), "GPT_DECODER_OTHER_MODELS": "french-tiny"}
+
+    def ready():
+        assert process.poll() is None, "The app stopped."
+        with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/config"):
+            return True
+
+    with subprocess.Popen([sys.executable, *arguments], cwd=cwd, env=os.environ | environment) as process:
+        try:
+            wait_until(ready, seconds=240)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()

@@ -15,9 +15,11 @@ from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from ..training.loop import fit
 from ..training.presets import Schedule
 from ..training.run_folder import RunFolder
+from .calibration import calibrate
 from .synthetic.generator import draw_example
 from .synthetic.words import fold
 from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, build_tokenizer
+from .translator import DateTranslator
 
 BATCH_CHARACTERS = 4000
 POOL_BATCHES = 32
@@ -102,6 +104,7 @@ def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path]
     examples = Batches(tokenizer, schedule.steps, f"train {schedule.seed}", held_out)
     validation = Batches(tokenizer, POOL_BATCHES, "validation", held_out)
     history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule)
+    model.config.confidence_threshold = calibrate(DateTranslator(model.cpu(), tokenizer))
     model.save_pretrained(output)
     tokenizer.save_pretrained(output)
     folder.finish(history)

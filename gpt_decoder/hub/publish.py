@@ -48,13 +48,18 @@ def _publish(stage: Callable[[Path], None], repo: str, private: bool, dry_run: b
             return f"{listing}Dry run: these {len(files)} files would go to {repo}. Nothing was sent."
         try:
             return f"{listing}Published at {_upload(folder, repo, private, options)}"
-        except HfHubHTTPError as error:
-            status = error.response.status_code
-            message = REFUSALS.get(status, "The Hub answered {status}: {said}. " + AGAIN)
-            said = str(error.server_message or "no reason given").replace(token or "", "***")
-            raise OSError(message.format(repo=repo, status=status, said=said)) from None
-        except httpx2.TransportError as error:
-            raise OSError(f"The connection to the Hub failed or was lost ({type(error).__name__}). {AGAIN}") from None
+        except (httpx2.HTTPError, RuntimeError) as error:
+            raise OSError(_explain(error, repo).replace(str(token), "***")) from None
+
+
+def _explain(error: BaseException, repo: str) -> str:
+    if isinstance(error, RuntimeError) and error.__cause__:  # how the client wraps the failure of a large file
+        error = error.__cause__
+    if isinstance(error, HfHubHTTPError):
+        status = error.response.status_code
+        message = REFUSALS.get(status, "The Hub answered {status}: {said}. " + AGAIN)
+        return message.format(repo=repo, status=status, said=error.server_message or "no reason given")
+    return f"The connection to the Hub failed or was lost ({type(error).__name__}: {error}). {AGAIN}"
 
 
 def _upload(folder: Path, repo: str, private: bool, options: dict[str, Any]) -> str:

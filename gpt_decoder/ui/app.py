@@ -17,6 +17,7 @@ from .chat_tab import ChatTab
 from .compare_tab import GPT2, CompareTab
 from .dates_tab import DatesTab
 from .gates import Gates
+from .inputs import check_inputs_first
 from .language import Labels
 from .markup import notice, tag
 from .models import Models, on_zerogpu
@@ -73,6 +74,7 @@ def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
             with page.label(gr.Tab, {"label": f"{name}.title"}, id=name):
                 tab(page)
         page.label.connect(blocks)
+    check_inputs_first(blocks, page.label.switch)
     return blocks.queue(api_open=False, max_size=2 * gates.capacity, default_concurrency_limit=None)
 
 

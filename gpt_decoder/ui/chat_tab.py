@@ -1,5 +1,7 @@
 """The chat tab, and the /chat route."""
 
+import html
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +10,7 @@ import gradio as gr
 from ..decoding.sampling import Sampling
 from ..engine.chat import Reply
 from . import limits
-from .errors import Refusal, reporting
+from .errors import reporting
 from .language import Voice, choices
 from .markup import hint
 from .widgets import PAGE_EVENT, Page, api_route
@@ -31,11 +33,16 @@ CONTROLS = (
 )
 
 
+def as_text(content: str) -> str:
+    """Chatbot reads HTML even with Markdown off. Its edit box shows our escapes, so only those needed are made."""
+    return re.sub(r"<(?=[A-Za-z/!?])|&(?=[A-Za-z#])", lambda found: html.escape(found[0]), content)
+
+
 def shown(conversation: Conversation) -> list[dict[str, Any]]:
     """Each exchange is three of Chatbot's messages: the question, the reply and its note."""
     messages: list[dict[str, Any]] = []
     for turn in conversation:
-        messages.append({"role": turn["role"], "content": turn["content"]})
+        messages.append({"role": turn["role"], "content": as_text(turn["content"])})
         if "note" in turn:
             messages.append({"role": "assistant", "content": "", "metadata": {"title": turn["note"]}})
     return messages
@@ -59,8 +66,6 @@ def note(reply: Reply, say: Voice) -> str:
 
 def sampling_for(strategy: str, settings: dict[str, Any]) -> Sampling:
     overrides = {"sampling": {"num_beams": 1}, "greedy": {"num_beams": 1, "temperature": 0}, "beam": {}}
-    if strategy not in overrides:
-        raise Refusal("error.no_strategy")
     return Sampling(**limits.checked_settings(settings) | overrides[strategy])  # type: ignore[operator]
 
 
@@ -78,7 +83,8 @@ class ChatTab:
                     height=440,
                     editable="user",
                     render_markdown=False,
-                    buttons=["copy"],
+                    latex_delimiters=[],
+                    buttons=[],
                     feedback_options=None,
                     elem_id="conversation",
                 )
@@ -195,6 +201,7 @@ class ChatTab:
         typed: bool = False,
     ) -> Iterator[Any]:
         """The box of a `typed` message is emptied once, when the model has accepted it."""
+        yield gr.skip()  # see errors.politely
         try:
             for begun in self.converse(message, conversation, kept, Voice(language), controls):
                 yield shown(conversation), "" if begun and typed else gr.skip()
@@ -213,7 +220,8 @@ class ChatTab:
 
     def on_edit(self, edit: gr.EditData, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
         index = edit.index if isinstance(edit.index, int) else edit.index[0]
-        yield from self._page_run(edit.value, conversation, index // 3 * 2, language, controls)
+        message = str(edit.value).replace("&lt;", "<").replace("&amp;", "&")
+        yield from self._page_run(message, conversation, index // 3 * 2, language, controls)
 
     def on_undo(self, conversation: Conversation) -> tuple[Any, str]:
         message = conversation[-2]["content"] if conversation else ""
@@ -250,5 +258,6 @@ class ChatTab:
             seed,
             model,
         )
+        yield ""  # see errors.politely
         for _ in self.converse(message, conversation, len(conversation), Voice(), controls):
             yield conversation[-1]["content"]

@@ -217,5 +217,6 @@ class CompareTab:
     ) -> Iterator[dict[str, Any]]:
         """Run five decoding strategies on one prompt. Gives each one's text and figures."""
         values = (max_new_tokens, seed, num_beams, temperature, top_k, top_p, repetition_penalty, no_repeat_ngram_size)
+        yield {}  # see errors.politely
         for update in self.compare(prompt, model, Voice(), values):
             yield {} if isinstance(update, str) else update.columns()

@@ -54,12 +54,17 @@ def reporting(say: Voice) -> Iterator[None]:
 
 
 def politely(outputs: int) -> Callable[[Any], Any]:
-    """For an event of the page: show an error as a passing message. Raised, it would also cover the outputs."""
+    """For an event of the page: show an error as a passing message. Raised, it would also cover the outputs.
+
+    Like every streaming handler, it yields before it takes anything. Gradio never closes a generator that is
+    cancelled before its first yield, which would then keep its place in the queue and in the batch.
+    """
 
     def decorate(handler: Callable[..., Iterator[Any]]) -> Any:
         @wraps(handler)
         def polite(*arguments: Any) -> Iterator[Any]:
             waiting = False
+            yield gr.skip()
             try:
                 for update in handler(*arguments):
                     waiting = isinstance(update[0] if outputs > 1 else update, Notice)

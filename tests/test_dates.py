@@ -1,0 +1,163 @@
+import datetime
+from random import Random
+
+import pytest
+from babel.dates import format_date
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from gpt_decoder import DateTranslator
+from gpt_decoder.dates.calibration import lowest_safe_threshold
+from gpt_decoder.dates.judge import judge
+from gpt_decoder.dates.synthetic.generator import draw_example
+from gpt_decoder.engine.loading import locate
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("le premier mai mil neuf cent soixante-huit", "1968-05-01"),
+        ("vingt-deux août mille neuf cent nonante-sept", "1997-08-22"),
+        ("Fait à Lyon, le 17 FEVRIER 1954", "1954-02-17"),
+        ("the twenty-third of June, nineteen twelve", "1912-06-23"),
+        ("Posted on Oct. 9th, 2017 at 4:05 pm EST", "2017-10-09"),
+        ("doce de octubre de 1492", "1492-10-12"),
+        ("Berlin, den 9. November 1989", "1989-11-09"),
+        ("2 giugno 1946", "1946-06-02"),
+        ("25 de abril de 1974", "1974-04-25"),
+        ("dertig april 2013", "2013-04-30"),
+        ("14.VII.1789", "1789-07-14"),
+        ("20190826", "2019-08-26"),
+        ("2021-04-05T23:59:00-08:00", "2021-04-05"),
+        ("25/12/2021", "2021-12-25"),
+        ("12/25/2021", "2021-12-25"),
+        ("05/05/2021", "2021-05-05"),
+        ("\u200b 3\u00a0mars  ２０２１\n", "2021-03-03"),
+    ],
+)
+def test_written_dates(translator, text, iso):
+    result = translator.translate(text)
+    assert (result.iso, result.status, result.warnings) == (iso, "ok", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("31 février 2021", "impossible"),
+        ("29 February 1900", "impossible"),
+        ("mars 2021", "incomplete"),
+        ("June 4", "incomplete"),
+        ("du 3 au 7 mars 2021", "not_a_date"),
+        ("06 12 34 56 78", "not_a_date"),
+        ("12,50 €", "not_a_date"),
+        ("bonjour", "not_a_date"),
+        ("", "not_a_date"),
+    ],
+)
+def test_refusals(translator, text, status):
+    result = translator.translate(text)
+    assert (result.iso, result.status) == (None, status)
+
+
+def test_order(translator):
+    result = translator.translate("04/05/2021")
+    assert (result.iso, result.status, result.readings) == (None, "ambiguous", ["2021-05-04", "2021-04-05"])
+    assert translator.translate("04/05/2021", order="DMY").iso == "2021-05-04"
+    assert translator.translate("04/05/2021", order="MDY").iso == "2021-04-05"
+    assert translator.translate("04/05/21", order="YMD").iso == "2004-05-21"
+    assert translator.translate("25/12/2021", order="MDY").warnings == ["order_mismatch"]
+    assert {translator.translate("2021-04-05", order).iso for order in ("DMY", "MDY", "YMD")} == {"2021-04-05"}
+
+
+@pytest.mark.parametrize(("year", "max_year", "full"), [(39, 2039, 2039), (40, 2039, 1940), (21, 1999, 1921)])
+def test_two_digit_years(translator, year, max_year, full):
+    result = translator.translate(f"3 mars {year}", max_year=max_year)
+    assert (result.iso, result.warnings) == (f"{full}-03-03", ["century_assumed"])
+
+
+def test_weekdays(translator):
+    assert translator.translate("mercredi 3 mars 2021").warnings == []
+    result = translator.translate("lundi 3 mars 2021")
+    assert (result.iso, result.warnings) == ("2021-03-03", ["weekday_mismatch"])
+
+
+def test_the_threshold_leaves_at_most_one_error_in_a_thousand():
+    answers = [(0.99, True)] * 1000 + [(0.9, False), (0.8, True), (0.7, False), (0.6, True)]
+    assert lowest_safe_threshold(answers) == 0.8
+
+
+def test_below_the_threshold_it_is_unsure(translator, monkeypatch):
+    assert translator.threshold == translator.model.config.confidence_threshold
+    monkeypatch.setattr(translator, "threshold", 1.1)
+    result = translator.translate("3 mars 2021")
+    assert (result.iso, result.status) == (None, "unsure")
+
+
+@pytest.mark.parametrize(
+    ("others", "iso"),
+    [
+        (["25/12/2021"], "2021-05-04"),
+        (["12/25/2021"], "2021-04-05"),
+        (["2021-12-25", "25 décembre 2021", "05/05/2021", "31/02/2021"], None),
+        (["25/12/2021", "12/25/2021"], None),
+    ],
+)
+def test_a_column_settles_its_order(translator, others, iso):
+    assert translator.translate_column(["04/05/2021", *others])[0].iso == iso
+    assert translator.translate_many(["04/05/2021", *others])[0].status == "ambiguous"
+
+
+def test_one_bad_cell_never_fails_the_batch(translator):
+    cells = [None, float("nan"), "\ud800", "二〇二一年", "3 mars 2021" + " x" * 200, "3 mars 2021"]
+    results = translator.translate_many(cells)
+    assert [result.iso for result in results] == [None] * 5 + ["2021-03-03"]
+    assert results[4].warnings == ["too_long"]
+
+
+@pytest.mark.parametrize("options", [{"order": "DYM"}, {"max_year": 39}], ids=str)
+def test_bad_options_are_named(translator, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        translator.translate("3 mars 2021", **options)
+
+
+@given(
+    st.lists(st.dates(datetime.date(1900, 1, 1), datetime.date(2100, 12, 31)), max_size=8),
+    st.sampled_from(["fr", "en"]),
+)
+def test_long_forms_come_back(translator, days, language):
+    results = translator.translate_many([format_date(day, "long", language) for day in days])
+    assert [result.iso for result in results] == [day.isoformat() for day in days]
+
+
+@given(st.lists(st.text() | st.text("0123456789/-. mai"), max_size=4), st.sampled_from([None, "DMY", "MDY", "YMD"]))
+def test_any_text_gets_a_consistent_verdict(translator, texts, order):
+    for text, result in zip(texts, translator.translate_many(texts, order), strict=True):
+        assert (result.iso is not None) == (result.status == "ok")
+        assert len(result.readings) == (2 if result.status == "ambiguous" else 0)
+        assert 0 <= result.confidence <= 1
+        for iso in filter(None, [result.iso, *result.readings]):
+            assert 1000 <= datetime.date.fromisoformat(iso).year <= 2199
+        assert result.iso == translator.translate(text, order).iso
+
+
+def test_plain_generate_writes_the_iso_date():
+    model, tokenizer = (loader.from_pretrained(locate("dates")) for loader in (AutoModelForSeq2SeqLM, AutoTokenizer))
+    output = model.generate(**tokenizer(["le 3 mars 2021", "Friday, July 4, 1986"], padding=True, return_tensors="pt"))
+    assert tokenizer.batch_decode(output, skip_special_tokens=True) == ["2021-03-03", "1986-07-04"]
+
+
+def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():
+    first, second = ([draw_example(random) for _ in range(1500)] for random in (Random(1), Random(1)))
+    assert first == second
+    statuses = {judge(transcript, 1, None, 2039).status for _, transcript in first}
+    assert statuses == {"ok", "ambiguous", "impossible", "incomplete", "not_a_date"}
+
+
+def test_the_training_command(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
+    monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 50)
+    command("train", "--preset", "dates", "--steps", 2, "-o", tmp_path)
+    untrained = DateTranslator.from_pretrained(tmp_path)
+    assert untrained.threshold == untrained.model.config.confidence_threshold
+    assert untrained.translate("3 mars 2021").iso is None

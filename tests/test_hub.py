@@ -1,0 +1,183 @@
+"""Exporting and publishing. Every request goes to a stand-in on loopback."""
+
+import filecmp
+import json
+import shutil
+
+import pytest
+import torch
+from fake_hub import FakeHub
+from gradio_client import Client
+from huggingface_hub import ModelCard, constants, snapshot_download
+from support import ROOT, random_ids, reference_ids, run_python, served, tiny_model, tiny_reference
+
+from gpt_decoder import GPTDecoderForCausalLM
+from gpt_decoder.engine.loading import SHIPPED, locate
+
+TOKEN = "hf_dummy_token"
+WITHOUT_OUR_PACKAGE = """
+import json, sys
+sys.modules["gpt_decoder"] = None
+import torch
+from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+prompt, dates, resaved, *names = sys.argv[1:]
+prompt, results = torch.tensor([json.loads(prompt)]), []
+for name in [*names, resaved]:
+    model = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=True)
+    AutoTokenizer.from_pretrained(names[0] if name == resaved else name, trust_remote_code=True)
+    results.append([model(prompt).logits[0, -1].tolist(), model.generate(prompt, max_new_tokens=6, do_sample=False)[0, 20:].tolist()])
+    if name == names[0]:
+        model.save_pretrained(resaved)
+model, tokenizer = (each.from_pretrained(dates, trust_remote_code=True) for each in (AutoModelForSeq2SeqLM, AutoTokenizer))
+date = tokenizer.decode(model.generate(**tokenizer("le 3 mars 2021", return_tensors="pt"))[0], skip_special_tokens=True)
+print(json.dumps([date, results]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    with FakeHub() as hub:
+        environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": tmp_path / "home", "HF_HUB_DISABLE_XET": 1}
+        for name, value in (environment | {"HF_HUB_CACHE": tmp_path / "home" / "hub"}).items():
+            monkeypatch.setenv(name, str(value))
+        # This process read the environment when it imported the client.
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)
+        yield hub
+        hub.shutdown()
+
+
+@pytest.fixture
+def source(tmp_path, tokenizer):
+    folder = tmp_path / "source"
+    tiny_reference("llama").save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    (folder / "README.md").write_text("---\nlicense: apache-2.0\n---\nA model.\n")
+    (folder / ".env").write_text("SECRET=1")
+    return folder
+
+
+def test_everything_loads_without_our_package(command, source, model, tokenizer, tmp_path):
+    command("export", source, tmp_path / "exported")
+    command("publish", "model", source, "me/published")
+    model.push_to_hub("me/pushed")
+    tokenizer.push_to_hub("me/pushed")
+    assert ModelCard.load(tmp_path / "exported" / "README.md").data.license == "apache-2.0"
+
+    prompt, reference, french = random_ids(20), tiny_reference("llama"), locate("french-tiny")
+    names = ("me/published", tmp_path / "exported", "me/pushed", french)
+    printed = run_python("-c", WITHOUT_OUR_PACKAGE, prompt, locate("dates"), tmp_path / "again", *names, cwd=tmp_path)
+    date, results = json.loads(printed.splitlines()[-1])
+    assert date == "2021-03-03"
+    originals = (reference, reference, model, GPTDecoderForCausalLM.from_pretrained(french), reference)
+    for (logits, token_ids), original in zip(results, originals, strict=True):
+        assert logits == pytest.approx(original(torch.tensor([prompt])).logits[0, -1].tolist(), abs=1e-4)
+        assert token_ids == reference_ids(original, prompt, max_new_tokens=6)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_checkpoints_carry_todays_modelling_code(name):
+    """After a change in gpt_decoder/model, run `make checkpoints`."""
+    copies = list((ROOT / "checkpoints" / name).glob("*.py"))
+    assert len(copies) >= 8
+    for copy in copies:
+        assert copy.read_bytes() == (ROOT / "gpt_decoder" / "model" / copy.name).read_bytes()
+
+
+def test_only_the_model_goes_up(command, source, hub):
+    assert "Nothing was sent" in command("publish", "model", source, "me/model", "--dry-run")
+    assert hub.requests == 0
+    command("publish", "model", source, "me/model", "--private")
+    assert hub.settings["me/model"]["visibility"] == "private"
+    assert {"model.safetensors", "README.md", "generation_config.json", "causal_lm.py"} <= set(hub.files["me/model"])
+    everything = b"".join(hub.files["me/model"].values())
+    assert not any(secret.encode() in everything for secret in ("SECRET=1", TOKEN, str(source)))
+
+
+def test_private_never_goes_to_a_public_repository(command, source, hub):
+    hub.settings["me/model"], hub.files["me/model"] = {}, {}
+    assert "is public" in command("publish", "model", source, "me/model", "--private", fails=True)
+    assert hub.files["me/model"] == {}
+
+
+def test_a_missing_token(command, source, hub, monkeypatch):
+    monkeypatch.delenv("HF_TOKEN")
+    assert "hf auth login" in command("publish", "model", source, "me/model", fails=True)
+    assert hub.requests == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [
+        ("*/create", 401, "token"),
+        ("*/create", 402, "paid plan"),
+        ("*/create", 403, "refused"),
+        ("*/commit/*", 429, "rate limit"),
+        ("*/commit/*", 400, "400"),
+        ("/large/*", 403, "refused"),
+        ("/large/*", None, "lost"),
+        ("*/commit/*", None, "lost"),
+    ],
+)
+def test_a_failure_is_explained_and_running_again_finishes(command, source, hub, path, status, cause):
+    hub.faults[path] = status
+    said = command("publish", "model", source, "me/model", fails=True)
+    assert cause in said and TOKEN not in said
+    hub.faults.clear()
+    command("publish", "model", source, "me/model")
+    assert len(hub.files["me/model"]["model.safetensors"]) > 100_000
+
+
+def test_export_leaves_a_full_folder_alone(command, source, tmp_path):
+    assert "holds something else" in command("export", source, tmp_path, fails=True)
+
+
+ZEROGPU_STAND_IN = '''
+import os, pickle
+
+def GPU(function):
+    """As on ZeroGPU, the function runs in a forked process, and what it takes and yields is pickled."""
+    def forked(*arguments):
+        reading, writing = os.pipe()
+        if os.fork() == 0:
+            with open(writing, "wb") as pipe:
+                pickle.dump(list(function(*pickle.loads(pickle.dumps(arguments)))), pipe)
+            with open("gpu-ran", "w") as proof:
+                proof.write(function.__code__.co_filename)
+            os._exit(0)
+        os.close(writing)
+        with open(reading, "rb") as pipe:
+            yield from pickle.load(pipe)
+    return forked
+'''
+
+
+def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, tmp_path):
+    own_model = tmp_path / "own"
+    tiny_model(hidden_act="relu").save_pretrained(own_model)  # runs on PyTorch: the copy need not compile kernels
+    tokenizer.save_pretrained(own_model)
+    command("publish", "space", "me/cpu")
+    command("publish", "space", "me/app", "--model", own_model, "--hardware", "zerogpu")
+    assert b"+cpu" in hub.files["me/cpu"]["requirements.txt"]
+    assert b"+cpu" not in hub.files["me/app"]["requirements.txt"]
+    assert hub.settings["me/app"]["hardware"] == "zero-a10g"
+    copy = shutil.copytree(snapshot_download("me/app", repo_type="space"), tmp_path / "copy")
+    assert ModelCard.load(copy / "README.md").data["python_version"] == "3.12"
+
+    (copy / "spaces.py").write_text(ZEROGPU_STAND_IN)
+    with served("app.py", cwd=copy, SPACES_ZERO_GPU="true") as url:
+        client = Client(url, verbose=False)
+        assert client.predict("Hello", max_new_tokens=20, strategy="greedy", api_name="/chat")
+        assert len(client.predict("Hello", max_new_tokens=4, api_name="/compare")["top_p"]["token_ids"]) == 4
+        assert client.predict("le 3 mars 2021", api_name="/translate_date")["iso"] == "2021-03-03"
+    assert (copy / "gpu-ran").read_text() == str(copy / "gpt_decoder" / "ui" / "models.py")
+    for name in SHIPPED:
+        assert filecmp.cmp(*(top / "checkpoints" / name / "model.safetensors" for top in (copy, ROOT)), shallow=False)
