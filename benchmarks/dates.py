@@ -1,0 +1,121 @@
+"""The date translator beside dateparser, which is told each row's language and order, and is strict."""
+
+import argparse
+import datetime
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+from babel.dates import format_date
+from dateparser.date import DateDataParser
+from measuring import in_turns, machine, print_table, ratio, seconds_of, spread
+
+from gpt_decoder import DateTranslator
+
+Row = dict[str, Any]
+PUBLIC = ("recognizers", "dateparser", "dateutil")
+FIRST_DAY, LAST_DAY = datetime.date(1900, 1, 1), datetime.date(2100, 12, 31)
+
+
+@cache
+def dateparser_for(language: str, order: str | None) -> DateDataParser:
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time", "no-spaces-time"]}
+    return DateDataParser(languages=[language], settings=settings | ({"DATE_ORDER": order} if order else {}))
+
+
+def by_dateparser(row: Row) -> str | None:
+    # Told that the day comes first, dateparser would swap the month and day of an ISO date too.
+    order = (
+        "YMD"
+        if row["text"].strip()[:4].isdigit() and row["text"].strip()[:4] == (row["iso"] or "")[:4]
+        else row.get("order")
+    )
+    parsed = dateparser_for(row["lang"], order).get_date_data(row["text"]).date_obj
+    return parsed and parsed.date().isoformat()
+
+
+def score(rows: list[Row], read: Callable[[Row], str | None], show: bool = False) -> list[str]:
+    misses = [(row, iso) for row in rows if (iso := read(row)) != row["iso"]]
+    for row, iso in misses if show else []:
+        print(f"  {row['text']!r}: {iso}, not {row['iso']}")
+    wrong = [row for row, iso in misses if iso]
+    invented = sum(row["iso"] is None for row in wrong)
+    return [f"{1 - len(misses) / len(rows):.1%}", f"{len(wrong)} ({len(wrong) / len(rows):.1%})", str(invented)]
+
+
+def accuracy(translator: DateTranslator, sets: dict[str, list[Row]], show: bool) -> None:
+    def by_us(row: Row) -> str | None:
+        return translator.translate(row["text"], row.get("order")).iso
+
+    table = []
+    for name, rows in sets.items():
+        table.append([f"{name} ({len(rows)} rows)", "gpt-decoder", *score(rows, by_us, show)])
+        table.append(["", "dateparser", *score(rows, by_dateparser)])
+    print_table(["Set", "Reader", "Right", "Silently wrong", "Of which invented"], table)
+
+
+def speed(translator: DateTranslator, sets: dict[str, list[Row]]) -> None:
+    table = []
+    for name, rows in sets.items():
+        distinct = list({row["text"]: row for row in rows}.values())
+
+        def by_us(rows: list[Row] = distinct) -> float:
+            return len(rows) / seconds_of(lambda: translator.translate_many([row["text"] for row in rows]))
+
+        def by_them(rows: list[Row] = distinct) -> float:
+            return len(rows) / seconds_of(lambda: list(map(by_dateparser, rows)))
+
+        by_them()  # it loads each language when first used
+        ours, theirs = in_turns({"ours": by_us, "theirs": by_them}, rounds=5).values()
+        table.append([f"{name} ({len(distinct):,})", spread(ours), spread(theirs), f"{ratio(ours, theirs):.2f}"])
+    print_table(["Distinct texts per second", "gpt-decoder", "dateparser", "Ratio"], table)
+
+
+def long_forms() -> list[Row]:
+    days = (FIRST_DAY + datetime.timedelta(offset) for offset in range((LAST_DAY - FIRST_DAY).days + 1))
+    return [
+        {"text": format_date(day, "long", language), "lang": language, "iso": day.isoformat()}
+        for day in days
+        for language in ("fr", "en")
+    ]
+
+
+def every_day(translator: DateTranslator, rows: list[Row]) -> None:
+    table = []
+    for part in (rows[::10][: len(rows) // 10], rows):
+        results: list[Any] = []
+        seconds = seconds_of(lambda: results.extend(translator.translate_many([row["text"] for row in part])))  # noqa: B023
+        missed = [row["text"] for row, result in zip(part, results, strict=True) if result.iso != row["iso"]]
+        table.append(
+            [
+                f"{len(part):,}",
+                f"{len(missed)} {missed[:5] or ''}",
+                f"{seconds:.1f}",
+                psutil.Process().memory_info().rss // 10**6,
+            ]
+        )
+    print_table(["Long forms, 1900 to 2100", "Missed", "Seconds", "Process memory (MB)"], table)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help=f"holds hard.jsonl and {', '.join(PUBLIC)}.jsonl")
+    parser.add_argument("--model", default="dates")
+    parser.add_argument("--misses", action="store_true", help="list our misses, and skip the timings")
+    options = parser.parse_args()
+
+    def read(*names: str) -> list[Row]:
+        return [
+            json.loads(line) for name in names for line in (options.folder / f"{name}.jsonl").read_bytes().splitlines()
+        ]
+
+    translator, sets = DateTranslator.from_pretrained(options.model), {"Public": read(*PUBLIC), "Hard": read("hard")}
+    print(machine())
+    accuracy(translator, sets, options.misses)
+    if not options.misses:
+        days = long_forms()
+        speed(translator, {"Public and hard": sets["Public"] + sets["Hard"], "Long forms": days[::29]})
+        every_day(translator, days)

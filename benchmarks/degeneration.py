@@ -1,0 +1,78 @@
+"""After Holtzman et al. (2020), "The Curious Case of Neural Text Degeneration": GPT-2 small continues Wikipedia."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from measuring import GPT2, print_table
+
+from gpt_decoder import Engine, Sampling
+from gpt_decoder.decoding import metrics
+from gpt_decoder.decoding.filters import log_softmax
+
+PROMPT_TOKENS, NEW_TOKENS = 40, 160
+STRATEGIES: dict[str, dict[str, Any]] = {
+    "Greedy": {"temperature": 0},
+    "Beam search, 4": {"num_beams": 4},
+    "Pure sampling": {},
+    "Temperature 0.9": {"temperature": 0.9},
+    "Top-k 40": {"top_k": 40},
+    "Top-p 0.95": {"top_p": 0.95},
+}
+
+
+def untokenized(line: str) -> str:
+    """WikiText puts spaces around punctuation, which would make the human text look far less likely."""
+    line = re.sub(r" @(.)@ ", r"\1", line.strip())
+    return re.sub(r'" (.*?) "', r'"\1"', re.sub(r" ([,.;:!?%)]|'s)|(\() ", r"\1\2", line))
+
+
+def ends_in_a_loop(token_ids: list[int]) -> bool:
+    """Whether it ends with one phrase, of two tokens or more, three times over."""
+    return any(token_ids[-3 * size :] == token_ids[-size:] * 3 for size in range(2, len(token_ids) // 3 + 1))
+
+
+def row(name: str, texts: list[tuple[list[int], list[float]]]) -> list[str]:
+    return [
+        name,
+        f"{metrics.perplexity([logprob for _, logprobs in texts for logprob in logprobs]):.1f}",
+        f"{np.mean([ends_in_a_loop(token_ids) for token_ids, _ in texts]):.0%}",
+        f"{np.mean([metrics.repetition(token_ids) for token_ids, _ in texts]):.1%}",
+    ]
+
+
+def rows(text: str, count: int) -> Iterator[list[str]]:
+    engine, length = Engine.from_pretrained(GPT2), PROMPT_TOKENS + NEW_TOKENS
+    paragraphs = [engine.tokenizer.encode(untokenized(line))[:length] for line in text.splitlines()]
+    paragraphs = [paragraph for paragraph in paragraphs if len(paragraph) == length]
+    paragraphs = paragraphs[:: len(paragraphs) // count][:count]
+
+    def human(paragraph: list[int]) -> tuple[list[int], list[float]]:
+        cache, written = engine._scheduler.new_cache(length, "float"), paragraph[PROMPT_TOKENS:]
+        logits = engine._scheduler.backend.forward([(cache, [paragraph[:-1]])], every_position=True)[-NEW_TOKENS:]
+        return written, [float(log_softmax(scores)[token]) for scores, token in zip(logits, written, strict=True)]
+
+    yield row("Human", [human(paragraph) for paragraph in paragraphs])
+    for name, settings in STRATEGIES.items():
+        requests = [
+            engine._request(paragraph[:PROMPT_TOKENS], Sampling(max_new_tokens=NEW_TOKENS, seed=seed, **settings))
+            for seed, paragraph in enumerate(paragraphs)
+        ]
+        with engine._running(requests):  # generate_many would give them all one seed
+            for request in requests:
+                engine._wait(request, NEW_TOKENS)
+        yield row(name, [(done.token_ids, done.logprobs) for done in (request.completion() for request in requests)])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("text", type=Path, help="wiki.test.raw")
+    parser.add_argument("--prompts", type=int, default=48)
+    options = parser.parse_args()
+    print_table(
+        ["Text", "Perplexity", "Ends in a loop", "Repeated 4-grams"],
+        rows(options.text.read_text("utf-8"), options.prompts),
+    )

@@ -1,0 +1,97 @@
+"""One engine in a process of its own, which speed.py gives work to, a line of JSON at a time."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import peers
+from measuring import seconds_of
+from peers import Tokens
+
+
+class Ours:
+    def __init__(self, source: str, folder: Path, threads: int) -> None:
+        os.environ["GPT_DECODER_THREADS"] = str(threads)
+        from gpt_decoder import Engine, Sampling
+
+        self.engine = Engine.from_pretrained(source)
+        self.greedy = lambda count, **more: Sampling(temperature=0, min_new_tokens=count, max_new_tokens=count, **more)
+
+    def stream(self, prompt: Tokens, count: int) -> list[float]:
+        return [time.perf_counter() for _ in self.engine.stream(prompt, self.greedy(count))]
+
+    def batch(self, prompts: list[Tokens], count: int) -> None:
+        self.engine.generate_many(prompts, self.greedy(count))
+
+    def beams(self, prompt: Tokens, count: int, width: int) -> None:
+        self.engine.generate(prompt, self.greedy(count, num_beams=width))
+
+    def logits(self, token_ids: Tokens) -> np.ndarray:
+        cache = self.engine._scheduler.new_cache(len(token_ids), "float")
+        return self.engine._scheduler.backend.forward([(cache, [token_ids])], every_position=True)
+
+    def weight_bytes(self) -> int:
+        return self.engine._scheduler.backend.nbytes
+
+
+class Transformers:
+    def __init__(self, source: str, folder: Path, threads: int) -> None:
+        import torch
+        from transformers import AutoModelForCausalLM
+
+        torch.set_num_threads(threads)
+        torch.set_grad_enabled(False)
+        self.tensor, self.model = torch.tensor, AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
+
+    def batch(self, prompts: list[Tokens], count: int, **options: Any) -> None:
+        tokens, lengths = self.tensor(prompts), {"min_new_tokens": count, "max_new_tokens": count}
+        self.model.generate(
+            tokens, attention_mask=tokens * 0 + 1, do_sample=False, pad_token_id=0, **lengths, **options
+        )
+
+    def stream(self, prompt: Tokens, count: int) -> list[float]:
+        times: list[float] = []
+        self.batch([prompt], count, streamer=SimpleNamespace(put=lambda _: times.append(time.perf_counter()), end=list))
+        return times[1:]  # the first is the prompt
+
+    def beams(self, prompt: Tokens, count: int, width: int) -> None:
+        self.batch([prompt], count, num_beams=width)
+
+    def logits(self, token_ids: Tokens) -> np.ndarray:
+        return self.model(self.tensor([token_ids])).logits[0].numpy()
+
+
+def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file: str = "") -> float | None:
+    """Tokens per second; for beams, steps per second."""
+    if work == "weight bytes":
+        return engine.weight_bytes()
+    if work == "logits":
+        np.save(file, engine.logits(prompts[0]))
+        return 0
+    if work == "batch":
+        return len(prompts) * count / seconds_of(lambda: engine.batch(prompts, count))
+    if work == "beams":
+        return count / seconds_of(lambda: engine.beams(prompts[0], count, 4)) if hasattr(engine, "beams") else None
+    start, times = time.perf_counter(), engine.stream(prompts[0], count)
+    assert len(times) == count
+    if work == "far":
+        return (count - 1) / (times[-1] - times[0])
+    return (len(prompts[0]) if work == "prompt" else count) / (times[-1] - start)
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever an engine prints must not be taken for an answer
+    name, source, folder, threads, settings = json.loads(sys.argv[1])
+    engine = (globals().get(name) or getattr(peers, name))(source, Path(folder), threads, **settings)
+    for line in sys.stdin:
+        print(json.dumps(perform(engine, **json.loads(line))), file=answers)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""The real app in a process of its own, and light HTTP visitors that leave it the cores."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import psutil
+
+MEMORY_CAP = 4 * 10**9
+
+
+@dataclass
+class Answer:
+    data: Any = None
+    error: str | None = None
+    first_text_seconds: float | None = None
+    seconds: float = 0.0
+
+
+class App:
+    def __init__(self, process: subprocess.Popen, url: str) -> None:
+        self.process, self.url = psutil.Process(process.pid), url
+        self.http = httpx2.Client(
+            base_url=url, timeout=900, limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+        )
+        while not self._read_config():
+            assert process.poll() is None, "The app stopped."
+            time.sleep(0.5)
+        threading.Thread(target=self._enforce_cap, daemon=True).start()
+
+    def _read_config(self) -> bool:
+        try:
+            config = self.http.get("/config").json()
+        except httpx2.TransportError:
+            return False
+        self.routes = {route["api_name"]: route for route in config["dependencies"]}
+        self.defaults = {component["id"]: component["props"].get("value") for component in config["components"]}
+        endpoints = self.http.get("/gradio_api/info").json()["named_endpoints"]
+        self.parameters = {
+            name[1:]: [each["parameter_name"] for each in about["parameters"]] for name, about in endpoints.items()
+        }
+        self.parameters["chat"].insert(1, "conversation")
+        return True
+
+    def _enforce_cap(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            while self.process.memory_info().rss < MEMORY_CAP:
+                time.sleep(0.1)
+            self.process.kill()
+
+    def memory(self, field: str = "VmRSS") -> int:
+        """In MB. VmHWM is the kernel's own record of the peak."""
+        return (
+            int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+            * 1024
+            // 10**6
+        )
+
+    def call(self, name: str, *values: Any, session: str = "", leave: str = "", **settings: Any) -> Answer:
+        """`leave` is "cancel" or "drop", to do so as soon as the answer has begun."""
+        route, answer, start = self.routes[name], Answer(), time.perf_counter()
+        data = [*values, *(self.defaults[each] for each in route["inputs"][len(values) :])]
+        for setting, value in settings.items():
+            data[self.parameters[name].index(setting)] = value
+        who = {"fn_index": route["id"], "session_hash": session or uuid.uuid4().hex}
+        joined = self.http.post("/gradio_api/queue/join", json=who | {"data": data})
+        if joined.is_error:
+            return Answer(error=joined.text, seconds=time.perf_counter() - start)
+        with self.http.stream("GET", "/gradio_api/queue/data", params=who) as stream:
+            for message in (json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")):
+                output = message.get("output") or {}
+                if message["msg"] == "log":  # how the page's own events refuse
+                    answer.error = message["log"]
+                if message["msg"] == "process_completed":
+                    answer.data = output.get("data")
+                    answer.error = answer.error if message["success"] else str(output.get("error"))
+                    break
+                if message["msg"] == "process_generating" and output["data"][0] and not answer.first_text_seconds:
+                    answer.first_text_seconds = time.perf_counter() - start
+                    if leave == "cancel":
+                        self.http.post("/gradio_api/cancel", json=who | joined.json())
+                    if leave:
+                        break
+        answer.seconds = time.perf_counter() - start
+        return answer
+
+    def convert(self, name: str, content: bytes) -> Answer:
+        """Upload a file, and translate its column "date" as the page does."""
+        start, uploaded = time.perf_counter(), self.http.post("/gradio_api/upload", files={"files": (name, content)})
+        if uploaded.is_error:
+            return Answer(error=uploaded.text, seconds=time.perf_counter() - start)
+        answer = self.call("on_convert", {"path": uploaded.json()[0], "meta": {"_type": "gradio.FileData"}}, "date")
+        answer.seconds = time.perf_counter() - start
+        return answer
+
+
+@contextmanager
+def running_app() -> Iterator[App]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen(
+        [sys.executable, "-m", "gpt_decoder", "app", "--port", str(port)], stdout=sys.stderr
+    ) as process:
+        try:
+            yield App(process, f"http://127.0.0.1:{port}")
+        finally:
+            process.kill()
