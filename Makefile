@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint checkpoints
 
 run: .venv/installed
 	$(BIN)/gpt-decoder app --open $(ARGS)
@@ -16,6 +16,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Each shipped checkpoint carries a copy of the modelling code, for those who load it without this package.
+checkpoints:
+	for copy in checkpoints/*/*.py; do cp "gpt_decoder/model/$$(basename "$$copy")" "$$copy"; done
 
 # On Linux, pip's default torch brings gigabytes of CUDA, so without a GPU we try PyTorch's CPU build first.
 .venv/installed: pyproject.toml

@@ -27,7 +27,8 @@ WATCH_REPLY = """() => new Promise((resolve) => {
     new MutationObserver(() => {
         const now = { tokens: Number(box.textContent.match(/(\\d+) tokens ·/)?.[1]), time: performance.now() };
         if (now.tokens) first ??= now;
-        if (box.textContent.includes("length limit")) resolve(1000 * (now.tokens - first.tokens) / (now.time - first.time));
+        if (!box.textContent.includes("length limit")) return;
+        resolve(1000 * (now.tokens - first.tokens) / (now.time - first.time));
     }).observe(box, { subtree: true, childList: true, characterData: true });
     [...document.querySelectorAll("button")].find((button) => button.textContent.trim() === "Send").click();
 })"""
@@ -76,7 +77,7 @@ def beside_long_jobs(app: App) -> None:
         unfinished = sum(not job.done() for job in running)
     assert not any(each.error for each in (date, chat, *(job.result() for job in running)))
     print(
-        f"\nBeside a file, a wide beam and a run with no cache ({unfinished} of them still running after): a date in "
+        f"\nBeside a file, 8 beams and a run with no cache ({unfinished} still running after): a date in "
         f"{date.seconds:.2f} s; a chat's first token in {chat.first_text_seconds:.2f} s, and 32 in {chat.seconds:.1f} s."
     )
 
@@ -105,9 +106,7 @@ def browser_speed(app: App, engine: Engine) -> None:
             return len(steps) / seconds
 
         made, shown = in_turns({"engine": in_engine, "browser": in_browser}, rounds=5).values()
-    print(
-        f"\nTokens per second in Chromium: {spread(shown)}; from the engine: {spread(made)}; ratio {ratio(shown, made):.2f}."
-    )
+    print(f"\nTokens/s in Chromium: {spread(shown)}; from the engine: {spread(made)}; ratio {ratio(shown, made):.2f}.")
 
 
 if __name__ == "__main__":

@@ -146,9 +146,7 @@ def main() -> None:
     print_table(["Tokens per second", *(WORKS[work][0] for work in works), "KL from float32"], rows)
     if "stream" in speeds:
         read, most = statistics.median(speeds["stream"][US]) * engines[US][0].ask("weight bytes", []), read_bandwidth()
-        print(
-            f"\nOne stream reads weights at {read / 1e9:.1f} GB/s: {read / most:.0%} of the {most / 1e9:.1f} GB/s measured."
-        )
+        print(f"\nOne stream reads weights at {read / 1e9:.1f} GB/s: {read / most:.0%} of {most / 1e9:.1f} GB/s.")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import pytest
 import torch
 import transformers
+from huggingface_hub import hf_hub_download
 from transformers import AutoModelForCausalLM
 
 from gpt_decoder import GPTDecoderConfig, GPTDecoderForCausalLM
@@ -121,3 +122,10 @@ def served(*arguments, cwd=None, **environment):
             yield f"http://127.0.0.1:{port}"
         finally:
             process.kill()
+
+
+def require_download(name):
+    try:
+        hf_hub_download(name, "config.json")
+    except Exception as error:
+        unavailable(f"{name} cannot be downloaded: {error}")

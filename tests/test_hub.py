@@ -26,10 +26,12 @@ prompt, results = torch.tensor([json.loads(prompt)]), []
 for name in [*names, resaved]:
     model = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=True)
     AutoTokenizer.from_pretrained(names[0] if name == resaved else name, trust_remote_code=True)
-    results.append([model(prompt).logits[0, -1].tolist(), model.generate(prompt, max_new_tokens=6, do_sample=False)[0, 20:].tolist()])
+    written = model.generate(prompt, max_new_tokens=6, do_sample=False)[0, 20:]
+    results.append([model(prompt).logits[0, -1].tolist(), written.tolist()])
     if name == names[0]:
         model.save_pretrained(resaved)
-model, tokenizer = (each.from_pretrained(dates, trust_remote_code=True) for each in (AutoModelForSeq2SeqLM, AutoTokenizer))
+model = AutoModelForSeq2SeqLM.from_pretrained(dates, trust_remote_code=True)
+tokenizer = AutoTokenizer.from_pretrained(dates, trust_remote_code=True)
 date = tokenizer.decode(model.generate(**tokenizer("le 3 mars 2021", return_tensors="pt"))[0], skip_special_tokens=True)
 print(json.dumps([date, results]))
 """

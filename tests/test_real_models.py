@@ -2,8 +2,7 @@
 
 import pytest
 import torch
-from huggingface_hub import hf_hub_download
-from support import reference_ids, unavailable
+from support import reference_ids, require_download
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from gpt_decoder import Engine, GPTDecoderForCausalLM, Sampling
@@ -19,10 +18,7 @@ PASSAGE = (
 
 @pytest.fixture(scope="module", params=["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
 def real(request):
-    try:
-        hf_hub_download(request.param, "config.json")
-    except Exception as error:
-        unavailable(f"{request.param} cannot be downloaded: {error}")
+    require_download(request.param)
     ours, theirs = (
         loader.from_pretrained(request.param, dtype=torch.float32)
         for loader in (GPTDecoderForCausalLM, AutoModelForCausalLM)

@@ -99,10 +99,9 @@ def _evaluate(options: Namespace) -> None:
 
     model = load_model(options.model, dtype=torch.float32).to("cuda" if torch.cuda.is_available() else "cpu")
     result = evaluate(model, load_tokenizer(options.model), options.paths, options.window, options.stride)
-    print(
-        f"perplexity     {result.perplexity:.4f}\nbits per byte  {result.bits_per_byte:.4f}\ntokens         "
-        f"{result.tokens}"
-    )
+    print(f"perplexity     {result.perplexity:.4f}")
+    print(f"bits per byte  {result.bits_per_byte:.4f}")
+    print(f"tokens         {result.tokens}")
     if result.unknown_tokens:
         print(
             f"warning: {result.unknown_tokens} tokens are unknown to the model, which distorts these figures.",

@@ -99,9 +99,7 @@ def _generate(options: Namespace) -> None:
 
 
 def _table(columns: dict[str, dict[str, Any]]) -> str:
-    lines = [
-        f"{'strategy':<12}{'perplexity':>11}{'repetition':>12}{'distinct-1':>12}{'distinct-2':>12}{'ended':>8}{'tokens/s':>10}"
-    ]
+    lines = ["strategy     perplexity  repetition  distinct-1  distinct-2   ended  tokens/s"]
     lines += [
         f"{name:<12}{each['perplexity']:>11.2f}{each['repetition']:>12.0%}{each['distinct_1']:>12.0%}"
         f"{each['distinct_2']:>12.0%}{each['finish_reason']:>8}{each['tokens_per_second']:>10.0f}"

@@ -69,7 +69,7 @@ def no_repeat_ngram(scores: Scores, history: Sequence[int], size: int) -> Scores
 def temperature(scores: Scores, value: float) -> Scores:
     """Below 1 sharpens the distribution, and above 1 flattens it. At 0 only the best token is left."""
     if value < 1e-30:
-        return _keep(scores, scores.argmax(keepdims=True))
+        return _keep(scores, np.array([scores.argmax()]))
     with np.errstate(over="ignore"):
         return (scores - scores.max()) / min(value, 1e30)
 

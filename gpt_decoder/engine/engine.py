@@ -107,9 +107,8 @@ class Engine:
 
     def stream(self, prompt: Prompt, sampling: Sampling | None = None) -> Iterator[Step]:
         """Yield each token as it comes; with beams, once every beam shares it. Closing the stream ends the run."""
-        return self._stream(
-            self._request(prompt, sampling)
-        )  # so that a bad argument raises here, not at the first step
+        request = self._request(prompt, sampling)  # so that a bad argument raises here, not at the first step
+        return self._stream(request)
 
     def _stream(self, request: Request) -> Iterator[Step]:
         with self._running([request]):

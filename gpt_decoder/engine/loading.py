@@ -39,10 +39,8 @@ def explained(name: str | os.PathLike) -> Iterator[None]:
             raise OSError(f"Could not load the model in {name}: {cause}") from error
         raise OSError(
             f"Could not load the model '{name}': it is not a folder, and it could not be downloaded from the "
-            "Hugging Face "
-            "Hub. Check the name. If you are offline, connect once so that it is cached, or use the model "
-            "'french-tiny', "
-            f"which needs no network. ({cause})"
+            "Hugging Face Hub. Check the name. If you are offline, connect once so that it is cached, or use the "
+            f"model 'french-tiny', which needs no network. ({cause})"
         ) from error
 
 

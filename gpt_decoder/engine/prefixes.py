@@ -33,9 +33,8 @@ class PrefixStore:
     def keep(self, token_ids: list[int], prompt_length: int, cache: KVCache) -> None:
         if cache.length and cache.nbytes <= self.budget:
             new = Entry(np.array(token_ids[: cache.length]), prompt_length, cache)
-            self.entries = [old for old in self.entries if old.shared_length(new.token_ids) < len(old.token_ids)] + [
-                new
-            ]
+            self.entries = [old for old in self.entries if old.shared_length(new.token_ids) < len(old.token_ids)]
+            self.entries.append(new)
             while self.nbytes > self.budget:
                 del self.entries[0]
 

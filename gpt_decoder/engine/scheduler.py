@@ -27,9 +27,7 @@ class Scheduler:
         self.prefixes = PrefixStore(cache_budget // 4)
         self.budget = cache_budget - self.prefixes.budget
         self.token_bytes = {kind: new_cache(1, kind).nbytes for kind in ("float", "int8", "off")}
-        self.reusable_kind = (
-            None if cache_kind == "off" else cache_kind
-        )  # the kind of cache that the prefix store holds
+        self.reusable_kind = None if cache_kind == "off" else cache_kind  # what the prefix store holds
         self.waiting: deque[Request] = deque()
         self.running: list[Request] = []
         self.steps_run = 0
@@ -78,29 +76,28 @@ class Scheduler:
         return rows * capacity * self.token_bytes[request.cache_kind]
 
     def _admit(self) -> None:
+        """First come, first served, while there is room."""
         while self.waiting:
             request = self.waiting[0]
-            batch = [*self.running, request]
-            room = self.budget - sum(map(self._bytes_for, batch))
-            if (
-                request.active
-                and self.running
-                and (room < 0 or sum(each.sampling.num_beams for each in batch) > MAX_ROWS)
-            ):
-                return
             if request.active:
+                batch = [*self.running, request]
+                room = self.budget - sum(map(self._bytes_for, batch))
+                if self.running and (room < 0 or sum(each.sampling.num_beams for each in batch) > MAX_ROWS):
+                    return
                 try:
-                    reused = None
-                    if request.cache_kind == self.reusable_kind:
-                        reused = self.prefixes.take(
-                            request.prompt, request.capacity, request.chat and room >= 2 * self._bytes_for(request)
-                        )
-                    request.cache = self.new_cache(request.capacity, request.cache_kind) if reused is None else reused
+                    request.cache = self._first_cache(request, room)
                     request.reused_tokens = request.cache.length
                     self.running.append(request)
                 except Exception as error:
                     request.error = error
             self.waiting.popleft()
+
+    def _first_cache(self, request: Request, room: int) -> KVCache:
+        if request.cache_kind == self.reusable_kind:
+            may_be_roomy = request.chat and room >= 2 * self._bytes_for(request)
+            if (reused := self.prefixes.take(request.prompt, request.capacity, may_be_roomy)) is not None:
+                return reused
+        return self.new_cache(request.capacity, request.cache_kind)
 
     def _plan(self) -> list[tuple[Request, Feed]]:
         """One token for every row that is generating, and a piece of the prompts, shortest first."""
@@ -145,11 +142,7 @@ class Scheduler:
             start += len(rows)
 
     def _advance(self, request: Request, logits: np.ndarray) -> None:
-        twins = (
-            []
-            if request.times
-            else [each for each in self.running if each is not request and self._same_prompt(request, each)]
-        )
+        twins = [each for each in self.running if each is not request and self._same_prompt(request, each)]
         for each in [*twins, request]:
             try:
                 if each is not request:
@@ -163,14 +156,13 @@ class Scheduler:
             self.running.remove(request)
             cache = request.cache
             del request.cache
-            if request.error or request.cache_kind != self.reusable_kind or request.sampling.num_beams > 1:
-                continue
-            next_turn = cache.length + NEXT_TURN_TOKENS + request.sampling.max_new_tokens
-            roomier = next_turn * 3 // 2
-            if (
-                request.chat
-                and cache.capacity < next_turn
-                and roomier * self.token_bytes[request.cache_kind] <= self.prefixes.budget
-            ):
-                cache = cache.fork(capacity=roomier)  # now, rather than while the visitor waits for a first token
-            self.prefixes.keep(request.policy.sequences[0], len(request.prompt), cache)
+            if not request.error and request.cache_kind == self.reusable_kind and request.sampling.num_beams == 1:
+                self._keep(request, cache)
+
+    def _keep(self, request: Request, cache: KVCache) -> None:
+        next_turn = cache.length + NEXT_TURN_TOKENS + request.sampling.max_new_tokens
+        roomier = next_turn * 3 // 2
+        affordable = roomier * self.token_bytes[request.cache_kind] <= self.prefixes.budget
+        if request.chat and cache.capacity < next_turn and affordable:
+            cache = cache.fork(capacity=roomier)  # now, rather than while the visitor waits for a first token
+        self.prefixes.keep(request.policy.sequences[0], len(request.prompt), cache)

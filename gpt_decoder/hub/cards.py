@@ -46,13 +46,15 @@ def write_card(folder: Path, config: Any, parameters: int, source: str | None) -
     use, loader = (
         (SEQ2SEQ_USE, "AutoModelForSeq2SeqLM") if config.is_encoder_decoder else (CAUSAL_USE, "AutoModelForCausalLM")
     )
+    context = config.max_position_embeddings
     text = f"""---
 {data.to_yaml()}
 ---
 
 # A gpt-decoder model
 
-{parameters:,} parameters, {config.num_hidden_layers} decoder layers and a context of {config.max_position_embeddings} tokens. {origin}
+{parameters:,} parameters, {config.num_hidden_layers} decoder layers and a context of {context} tokens.
+{origin}
 The modelling code beside the weights is under the MIT licence.
 
 ## Use
@@ -73,12 +75,7 @@ def _training_section(folder: Path) -> str:
     run = RunFolder(folder)
     if not run.record.exists():
         return ""
-    settings, losses = (
-        run.read()["settings"],
-        [entry["eval_loss"] for entry in run.read()["history"] if "eval_loss" in entry],
-    )
+    last = [entry for entry in run.read()["history"] if "eval_loss" in entry][-1]
     plot = "\n![The loss at each step](loss.png)\n" if (folder / "loss.png").exists() else ""
-    return (
-        f"\n## Training\n\n{settings['steps']:,} steps, to a validation loss of {losses[-1]:.4f} nats per "
-        f"token.\n{plot}"
-    )
+    result = f"{last['step']:,} steps, to a validation loss of {last['eval_loss']:.4f} nats per token."
+    return f"\n## Training\n\n{result}\n{plot}"

@@ -8,22 +8,44 @@ from typing import Any
 import numpy as np
 
 from .compiling import inlined, kernel
-from .vectors import exp, filled, largest, load, maximum, pair_sums, prefetch, store, total
+from .vectors import exp, filled, fold, largest, load, maximum, prefetch, store, total
 
 LANES = 16  # head_dim must be a multiple of this; it is also the number of keys taken at a time
+WIDE = 64  # real models' heads are a multiple of this, which is about twice as fast to take at a time
 
 
 @inlined
-def _four_dots(query: Any, keys: Any, first: int, last: int) -> Any:
-    """Four keys' dot products with the query, each still spread over a quarter of the lanes."""
+def _four_dots(query: Any, keys: Any, first: int, last: int, width: int) -> Any:
+    """The query's dot products with every fourth key from `first`, each still spread over four lanes."""
     a = b = c = d = filled(0.0, LANES)
-    for index in range(0, len(query), LANES):
-        part = load(query, (index,), LANES)
-        a += part * load(keys, (min(first, last), index), LANES)
-        b += part * load(keys, (min(first + 1, last), index), LANES)
-        c += part * load(keys, (min(first + 2, last), index), LANES)
-        d += part * load(keys, (min(first + 3, last), index), LANES)
-    return pair_sums(pair_sums(a, b), pair_sums(c, d))
+    for start in range(0, len(query), width):
+        for offset in range(0, width, LANES):
+            index = start + offset
+            part = load(query, (index,), LANES)
+            a += part * load(keys, (min(first, last), index), LANES)
+            b += part * load(keys, (min(first + 4, last), index), LANES)
+            c += part * load(keys, (min(first + 8, last), index), LANES)
+            d += part * load(keys, (min(first + 12, last), index), LANES)
+    return fold(fold(a, c, 8), fold(b, d, 8), 4)
+
+
+@inlined
+def _dots(query: Any, keys: Any, first: int, width: int) -> Any:
+    """The query's dot products with LANES keys, one in each lane."""
+    last = len(keys) - 1
+    evens = fold(_four_dots(query, keys, first, last, width), _four_dots(query, keys, first + 2, last, width), 2)
+    odds = fold(_four_dots(query, keys, first + 1, last, width), _four_dots(query, keys, first + 3, last, width), 2)
+    return fold(evens, odds, 1)
+
+
+@inlined
+def _mix(weights: Any, values: Any, first: int, output: Any, width: int) -> None:
+    """Add LANES values to `output`, each times its weight."""
+    for index in range(0, len(output), width):
+        mixed = load(output, (index,), width)
+        for position in range(first, min(first + LANES, len(values))):
+            mixed += load(values, (position, index), width) * weights[np.uint64(position)]
+        store(output, (index,), mixed)
 
 
 @inlined
@@ -65,14 +87,12 @@ def attend(queries: Any, keys: Any, values: Any, key_scales: Any, value_scales: 
     scores: [heads, length + LANES or more]    key_scales, value_scales: [length], or empty for float32
     """
     length, head_dim = keys.shape
-    last = length - 1
+    wide = head_dim % WIDE == 0
     for first in range(0, length, LANES):
         _prefetch_block(keys, first + 2 * LANES)
         for head in range(len(queries)):
-            query = queries[head]
-            low = pair_sums(_four_dots(query, keys, first, last), _four_dots(query, keys, first + 4, last))
-            high = pair_sums(_four_dots(query, keys, first + 8, last), _four_dots(query, keys, first + 12, last))
-            store(scores, (head, first), pair_sums(low, high))
+            dots = _dots(queries[head], keys, first, WIDE) if wide else _dots(queries[head], keys, first, LANES)
+            store(scores, (head, first), dots)
     _prefetch_block(values, 0)
     _rescale(scores, key_scales, length)
     for head in range(len(queries)):
@@ -83,8 +103,7 @@ def attend(queries: Any, keys: Any, values: Any, key_scales: Any, value_scales: 
     for first in range(0, length, LANES):
         _prefetch_block(values, first + 2 * LANES)
         for head in range(len(queries)):
-            for index in range(0, head_dim, LANES):
-                mixed = load(outputs, (head, index), LANES)
-                for position in range(first, min(first + LANES, length)):
-                    mixed += scores[head, position] * load(values, (position, index), LANES)
-                store(outputs, (head, index), mixed)
+            if wide:
+                _mix(scores[head], values, first, outputs[head], WIDE)
+            else:
+                _mix(scores[head], values, first, outputs[head], LANES)

@@ -45,7 +45,7 @@ def activate(wide: Any, size: int, gated: bool, gelu: bool, target: Any) -> None
 
 
 @kernel
-def round_to_int8(source: Any, target: Any) -> float:
+def round_to_int8(source: Any, target: Any) -> np.float32:
     """As KVCache.update stores a key or a value. Returns the scale."""
     peak = np.float32(1e-30)
     for value in source:

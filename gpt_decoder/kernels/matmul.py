@@ -7,11 +7,11 @@ from .vectors import (
     butterfly,
     dot_bytes,
     filled,
+    fold,
     largest,
     load,
     load_bytes,
     maximum,
-    pair_sums,
     prefetch,
     rounded,
     store,
@@ -43,8 +43,7 @@ def quantise(floats: Any, size: int, into: Activations, row: int) -> None:
             values = butterfly(values)
         peaks = maximum(values, 0.0 - values)
         if PAIRS_MUST_FIT:
-            pairs = pair_sums(values, 0.0 - values)
-            peaks = maximum(peaks, pairs)
+            peaks = maximum(peaks, fold(values, 0.0 - values, 1))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
         store(into.values, (row, group * GROUP), values)

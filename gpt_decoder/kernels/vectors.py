@@ -100,10 +100,23 @@ _define_operator("fmul", operator.mul)
 _define_operator("fdiv", operator.truediv)
 maximum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
 minimum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
-# The sums of neighbouring lanes: the left vector's, then the right one's.
-pair_sums = _binary(
-    lambda builder, left, right: builder.fadd(*_evens_and_odds(builder, left, right, 2 * left.type.count))
-)
+
+
+@intrinsic(prefer_literal=True)
+def fold(typing: Any, left: Any, right: Any, span: Any) -> Any:
+    """Add the lanes that are `span` apart, which halves each vector, and interleave the two in runs of `span`.
+
+    With a span of 2:  a b c d  and  A B C D  give  a+c b+d A+C B+D.
+    """
+    apart, count = span.literal_value, left.lanes
+    firsts = [lane - apart + count if lane & apart else lane for lane in range(count)]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(
+            *(_pick(builder, arguments[0], arguments[1], (lane + gap for lane in firsts)) for gap in (0, apart))
+        )
+
+    return left(left, right, span), generate
 
 
 def _unary(emit: Callable[..., Any], result: Any = None) -> Any:

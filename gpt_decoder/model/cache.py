@@ -31,8 +31,9 @@ class KVCache(Cache):
         if capacity < 1 or rows < 1:
             raise ValueError(f"capacity and rows must be at least 1, not {capacity} and {rows}.")
         super().__init__(layers=[])
+        assert config.head_dim is not None
         shape: Any = (rows, config.num_hidden_layers, 2, config.num_key_value_heads, capacity)
-        self.states = torch.empty(*shape, config.head_dim, dtype=dtype, device=device)  # type: ignore[call-overload]
+        self.states = torch.empty(*shape, config.head_dim, dtype=dtype, device=device)
         self.scales = torch.empty(*shape, int(dtype == torch.int8), dtype=torch.float32, device=device)
         self.length = 0
 
@@ -49,7 +50,7 @@ class KVCache(Cache):
         """The bytes allocated, filled or not."""
         return self.states.nbytes + self.scales.nbytes
 
-    def update(self, keys: Tensor, values: Tensor, layer: int, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:
+    def update(self, keys: Tensor, values: Tensor, layer: int, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:  # type: ignore[override]
         """Append one layer's new keys and values, [rows, heads, tokens, head_dim], and return all of them."""
         if len(keys) != self.rows:
             raise ValueError(f"The cache has {self.rows} rows, and the batch has {len(keys)}.")

@@ -31,13 +31,14 @@ class GPTDecoderPreTrainedModel(PreTrainedModel):
         family = PreTrainedConfig.get_config_dict(source, **hub_options)[0].get("model_type")
         try:
             if family == "gpt2":
-                model, report = cls._from_gpt2(source, hub_options, kwargs)
+                loaded = cls._from_gpt2(source, hub_options, kwargs)
             else:
-                model, report = super().from_pretrained(source, *args, **kwargs)
+                loaded = super().from_pretrained(source, *args, **kwargs)
         except SafetensorError as error:
             raise OSError(
                 f"The weights of {source} are truncated or damaged ({error}). Download or copy them again."
             ) from error
+        model, report = loaded
         faults = {
             "lacks the weights": report["missing_keys"],
             "has the wrong shape for": [name for name, *_ in report["mismatched_keys"]],
@@ -61,9 +62,9 @@ class GPTDecoderPreTrainedModel(PreTrainedModel):
             except OSError:  # the file is optional
                 kwargs["generation_config"] = GenerationConfig.from_model_config(config)
         weights = read_gpt2_weights(source, **hub_options)
-        model, report = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
-        model.name_or_path = model.config.name_or_path = source
-        return model, report
+        loaded: Any = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
+        loaded[0].name_or_path = loaded[0].config.name_or_path = source
+        return loaded
 
     def new_cache(self, capacity: int, rows: int) -> Any:
         return KVCache(self.config, capacity, rows, self.dtype, self.device)

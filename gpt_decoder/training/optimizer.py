@@ -26,7 +26,7 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, model: nn.Module, learning_rate: float, weight_decay: float, bfloat16: bool) -> None:
         matrices = [weight for name, weight in model.named_parameters() if ".layers." in name and weight.ndim == 2]
         others = [weight for name, weight in model.named_parameters() if ".layers." not in name or weight.ndim != 2]
-        groups = [{"params": matrices, "muon": True, "weight_decay": weight_decay}, {"params": others}]
+        groups: Any = [{"params": matrices, "muon": True, "weight_decay": weight_decay}, {"params": others}]
         super().__init__(groups, {"lr": learning_rate, "muon": False, "weight_decay": 0.0})
         self.precision = torch.bfloat16 if bfloat16 else torch.float32
 

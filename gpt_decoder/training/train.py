@@ -88,10 +88,8 @@ def train(
     count = schedule.steps * schedule.batch_size * arguments.world_size
     examples, validation = _split(tokens, held_out, corpus, context, count, schedule.seed)
     if arguments.process_index == 0:
-        print(
-            f"{model.num_parameters():,} parameters; {len(tokens):,} tokens; {arguments.world_size} "
-            f"process(es) on {arguments.device.type}."
-        )
+        workers = f"{arguments.world_size} process(es) on {arguments.device.type}"
+        print(f"{model.num_parameters():,} parameters; {len(tokens):,} tokens; {workers}.")
     first = validation[0]
     opening = max(1, int((first["labels"] >= 0).int().argmax())) if corpus.chats else min(8, context - 1)
     reporter = Reporter(tokenizer, first["input_ids"][:opening].tolist(), output / "loss.png")
@@ -115,8 +113,9 @@ def _from_scratch(preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
     if corpus.chats:
         teach_chat_format(tokenizer)
     settings = {"max_position_embeddings": preset.context, **settings}
+    settings |= {"vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id}
     try:
-        config = GPTDecoderConfig(**settings | {"vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id})
+        config = GPTDecoderConfig(**settings)
     except (StrictDataclassError, TypeError) as error:
         raise ValueError(f"A setting of the config has the wrong type: {error}") from error
     return GPTDecoderForCausalLM(config), tokenizer

@@ -65,8 +65,8 @@ def note(reply: Reply, say: Voice) -> str:
 
 
 def sampling_for(strategy: str, settings: dict[str, Any]) -> Sampling:
-    overrides = {"sampling": {"num_beams": 1}, "greedy": {"num_beams": 1, "temperature": 0}, "beam": {}}
-    return Sampling(**limits.checked_settings(settings) | overrides[strategy])  # type: ignore[operator]
+    overrides: dict[str, Any] = {"sampling": {"num_beams": 1}, "greedy": {"num_beams": 1, "temperature": 0}, "beam": {}}
+    return Sampling(**limits.checked_settings(settings) | overrides[strategy])
 
 
 class ChatTab:

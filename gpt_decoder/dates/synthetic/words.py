@@ -85,7 +85,7 @@ def _one_edit_from(word: str) -> set[str]:
 def months_near() -> dict[str, set[int]]:
     """For every spelling within one typo of a month's full name in any language, the months it could be."""
     near: dict[str, set[int]] = defaultdict(set)
-    exact = {}
+    exact: dict[str, set[int]] = {}
     for language in LANGUAGES:
         for month in range(1, 13):
             full, short = month_names(language, month)

@@ -1,0 +1,62 @@
+"""The manual's samples run, and its links lead somewhere."""
+
+import json
+import re
+import shlex
+
+import pytest
+from support import ROOT, require_download
+
+from gpt_decoder.engine.loading import DEFAULT_MODEL
+
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
+by_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """A folder with what the samples expect to find."""
+    monkeypatch.chdir(tmp_path)
+    chat = [{"role": "user", "content": "Bonjour"}, {"role": "assistant", "content": "Salut"}]
+    (tmp_path / "checkpoints").symlink_to(ROOT / "checkpoints")
+    (tmp_path / "corpus.txt").write_text("Le chat dort.\n" * 100)
+    (tmp_path / "chats.jsonl").write_text(f"{json.dumps(chat)}\n" * 10)
+    (tmp_path / "invoices.csv").write_text("date\n3 mars 2021\n")
+
+
+@by_page
+def test_python_samples(page, clone, app):
+    code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:7860", app.url)
+    for name in re.findall(r'"((?:HuggingFaceTB|openai-community)/[^"]+)"', code):
+        require_download(name)
+    exec(code, {})
+
+
+@pytest.mark.parametrize("name", ["README.md", "README.fr.md", "docs/reference.md", "docs/training.md"])
+def test_command_samples(name, clone, command, monkeypatch):
+    """Kept short, and off the network: training takes two steps, publishing is a dry run, the app is not served."""
+    monkeypatch.setattr("gpt_decoder.ui.app.serve", lambda *_, **__: print("served"))
+    monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
+    monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 10)
+    lines = [
+        line for block in blocks(ROOT / name, "sh") for line in block.splitlines() if line.startswith("gpt-decoder ")
+    ]
+    assert lines
+    for line in lines:
+        _, *arguments = shlex.split(line, comments=True)
+        if arguments[0] == "generate" and "--model" not in arguments:
+            require_download(DEFAULT_MODEL)
+        assert command(*arguments, *{"train": ["--steps", 2], "publish": ["--dry-run"]}.get(arguments[0], []))
+
+
+@by_page
+def test_links(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            assert re.search(rf"(?im)^#+ {anchor.replace('-', '[ -]')}$", file.read_text(encoding="utf-8")), anchor

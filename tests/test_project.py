@@ -1,0 +1,34 @@
+import subprocess
+import sys
+import tomllib
+
+from huggingface_hub import SpaceCard
+from support import ROOT, run_python
+
+INSTALLED = """
+import sys, gpt_decoder
+assert "gradio" not in sys.modules and "numba" not in sys.modules
+assert gpt_decoder.__file__.startswith(sys.argv[1])
+from gpt_decoder.cli import main
+import gpt_decoder.ui.app
+assert main(["dates", "le 3 mars 2021"]) == 0
+assert main(["generate", "Il", "--model", "french-tiny", "--weights", "float32", "--max-new-tokens", "3"]) == 0
+assert main(["publish", "space", "me/app", "--dry-run"]) == 0
+"""
+
+
+def test_a_space_gets_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert (ROOT / "requirements.txt").read_text().splitlines() == project["dependencies"]
+    card = SpaceCard.load(ROOT / "README.md").data
+    assert (card.sdk, card.app_file, card.python_version) == ("gradio", "app.py", "3.12")
+    assert len(card["short_description"]) <= 60
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index"]
+    subprocess.run([*pip, "--target", tmp_path / "site", ROOT], check=True)
+    printed = run_python("-c", INSTALLED, tmp_path, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
+    assert printed.startswith("2021-03-03\tok")
+    for file in ("checkpoints/french-tiny/model.safetensors", "gpt_decoder/ui/static/style.css", "requirements.txt"):
+        assert f"  {file}\n" in printed
