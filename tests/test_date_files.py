@@ -93,6 +93,7 @@ def test_formulas_are_disarmed_and_numbers_are_not(convert):
     [
         (CLEAN.encode("cp1252"), {}, "not UTF-8"),
         (CLEAN.encode("utf-16"), {}, "not UTF-8"),
+        (CLEAN.replace("x", "\0"), {}, "NUL"),
         ("", {}, "empty"),
         (CLEAN, {"column": "when"}, "no column named 'when'.*id, date, note"),
         ("date,date\n1,2\n", {}, "Several columns"),

@@ -25,12 +25,12 @@ class CsvTable:
         self.data, self.encoding = path.read_bytes(), encoding
         try:
             text = self.data.decode(encoding)
-            if "\0" in text:
-                raise UnicodeError
         except UnicodeError as error:
             raise TableError("not_utf8", encoding=encoding.upper()) from error
         except LookupError as error:
             raise ValueError(f"There is no encoding named {encoding!r}.") from error
+        if "\0" in text:
+            raise TableError("not_text")
         if codecs.lookup(encoding).name == "utf-8" and text.startswith("\ufeff"):
             self.encoding = "utf-8-sig"  # written back too: Excel needs it to show accents
         if max(text.count("\n"), text.count("\r")) > MAX_ROWS + SAMPLE_ROWS:

@@ -19,6 +19,7 @@ MESSAGES = {
     "too_many_cells": "The workbook is too large: the limit is {limit:,} cells. Save the sheet as CSV.",
     "wrong_type": "Only .csv, .tsv, .txt and .xlsx files can be read, not '{suffix}'.",
     "not_utf8": "The file's encoding is not {encoding}. Save it as 'CSV UTF-8', or name its encoding with --encoding.",
+    "not_text": "The file holds NUL characters: it is damaged, or in UTF-16. Save it again as 'CSV UTF-8'.",
     "bad_quotes": "Line {line} has a quotation mark that is not closed, or is followed by more text.",
     "bad_workbook": "This is not an .xlsx workbook, or it is damaged or protected by a password.",
     "empty_file": "The file is empty.",

@@ -22,6 +22,7 @@ class DateTranslator:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
+        self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike = "dates") -> "DateTranslator":
@@ -64,23 +65,26 @@ class DateTranslator:
             known |= self._transcribe([text for text in dict.fromkeys(chunk) if text not in known])
             yield [known[text] for text in chunk]
 
-    def _source(self, text: str) -> list[int] | DateResult:
-        too_long = DateResult("not_a_date", warnings=["too_long"])
-        if len(text.strip()) > MAX_TEXT_LENGTH:
-            return too_long
-        source = self.tokenizer.encode(re.sub("[\ud800-\udfff]", "\ufffd", text), verbose=False)
-        if len(source) > MAX_TEXT_LENGTH + 1:  # a ligature unfolds to several characters
-            return too_long
-        return source if len(source) > 1 else DateResult("not_a_date", warnings=["empty"])
+    def _sources(self, texts: Sequence[str]) -> dict[str, list[int] | DateResult]:
+        """Each text's token ids, or the reason that the model is not asked."""
+        sources: dict[str, list[int] | DateResult] = {
+            text: DateResult("not_a_date", warnings=["too_long"]) for text in texts
+        }
+        short = [text for text in texts if len(text.strip()) <= MAX_TEXT_LENGTH]
+        valid = [re.sub("[\ud800-\udfff]", "\ufffd", text) for text in short]
+        for text, source in zip(short, self.tokenizer(valid, verbose=False).input_ids if short else [], strict=True):
+            if len(source) <= MAX_TEXT_LENGTH + 1:  # a ligature unfolds to several characters
+                sources[text] = source if len(source) > 1 else DateResult("not_a_date", warnings=["empty"])
+        return sources
 
     def _transcribe(self, texts: Sequence[str]) -> dict[str, Reading]:
-        encoded = {text: self._source(text) for text in texts}
+        encoded = self._sources(texts)
         readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
         for batch in batches_by_length([source for _, source in readable]):
             written, confidences = decode_greedily(self.model, [readable[index][1] for index in batch])
             for index, tokens, confidence in zip(batch, written, confidences, strict=True):
-                readings[readable[index][0]] = "".join(self.tokenizer.convert_ids_to_tokens(tokens)), confidence
+                readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
         return readings
 
     def _judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:
@@ -108,7 +112,7 @@ class DateTranslator:
 
     def _attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
         """The characters read, the tokens written, and how much each of these looked at each of those."""
-        source = self._source(text)
+        source = self._sources([text])[text]
         if isinstance(source, DateResult) or not (written := decode_greedily(self.model, [source])[0][0]):
             return None
         names = self.tokenizer.convert_ids_to_tokens

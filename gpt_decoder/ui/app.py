@@ -64,8 +64,7 @@ def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
                 gr.HTML,
                 {"value": lambda say: tag("header", tag("h1", "gpt-decoder"), tag("p", say("app.tagline")))},
                 padding=False,
-                scale=4,
-                min_width=260,
+                elem_id="title",
             )
             page.label.switch.render()
         if offline:

@@ -96,8 +96,10 @@ class CompareTab:
             self.stop = page.button("app.stop", min_width=100)
         self.columns = gr.HTML(js_on_load=TOKENS_JS, padding=False, elem_id="columns")
         with gr.Row():
-            label(gr.HTML, {"value": columns.inspector}, padding=False, min_width=300)
-            self.branch = gr.HTML(js_on_load=TOKENS_JS, padding=False, min_width=300, elem_id="branch")
+            with gr.Column():
+                label(gr.HTML, {"value": columns.inspector}, padding=False)
+            with gr.Column():
+                self.branch = gr.HTML(js_on_load=TOKENS_JS, padding=False, elem_id="branch")
         with label(gr.Accordion, {"label": "tree.title"}):
             page.hint("tree.hint")
             self.tree = gr.HTML(padding=False, elem_id="tree")

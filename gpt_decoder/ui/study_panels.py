@@ -13,7 +13,7 @@ from .columns import token_name
 from .errors import Refusal, politely, reporting
 from .language import Voice, choices
 from .limits import Range
-from .markup import notice, table, tag
+from .markup import notice, scrolling, table, tag
 from .widgets import PAGE_EVENT, Page
 
 MEASURED_TOKENS = 64
@@ -175,8 +175,5 @@ class StudyPanels:
                 ]
                 for kind, run in runs.items()
             ]
-            yield tag(
-                "div",
-                charts.time_per_token(runs, say),
-                table([say(f"cache.{key}") for key in ("kind", "y_axis", "bytes", "kl")], rows),
-            )
+            figures = table([say(f"cache.{key}") for key in ("kind", "y_axis", "bytes", "kl")], rows)
+            yield tag("div", charts.time_per_token(runs, say), scrolling(figures, say("cache.title")))
