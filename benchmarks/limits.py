@@ -49,7 +49,7 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
     yield "Beams", 8, lambda size: chat(" a" * 300, strategy="beam", num_beams=size), 1000
     yield "Characters of a prompt", limits.PROMPT_CHARACTERS, lambda size: compare((" understanding" * size)[:size]), 50
     yield "Tokens of a prompt", limits.PROMPT_TOKENS, lambda size: compare(" a" * size, num_beams=8), 3
-    yield "New tokens of a comparison", 128, lambda size: compare("Once", max_new_tokens=size, num_beams=8), 1000
+    yield "New tokens of a comparison", 128, lambda size: compare(" b" * 256, max_new_tokens=size, num_beams=8), 1000
     yield "Characters of a date", MAX_TEXT_LENGTH, lambda size: app.call("translate_date", DATE.ljust(size, ".")), 1000
     yield "Bytes of a request", limits.REQUEST_BYTES - 200, lambda size: chat("Hi", session="s", seed=" " * size), 20
     yield "Chats at once", Gates().chat.capacity, partial(crowd, "chat", ": a story?", max_new_tokens=48), 3

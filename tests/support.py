@@ -109,7 +109,7 @@ def served(*arguments, cwd=None, **environment):
     """The app in a process of its own. Gives its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    environment |= {"GRADIO_SERVER_PORT": str(port), "GPT_DECODER_OTHER_MODELS": "french-tiny"}
+    environment["GRADIO_SERVER_PORT"] = str(port)
 
     def ready():
         assert process.poll() is None, "The app stopped."

@@ -69,6 +69,25 @@ def test_visitors_get_their_own_replies(app, expected_reply):
     assert len(set(replies)) > 1
 
 
+def test_two_calls_of_one_client_get_their_own_replies(app, client, expected_reply):
+    app.pause = 0.05
+    first = client.submit("Hello", **SHORT)
+    wait_until(lambda: app.scheduler.active)
+    client.predict("Something else", **SHORT)
+    assert first.result() == expected_reply("Hello")
+
+
+def test_a_message_stopped_in_the_queue_leaves_no_trace(app, client, expected_reply):
+    with ExitStack() as crowd:
+        for _ in range(app.gates.chat.running):
+            crowd.enter_context(app.gates.chat.ticket())
+        job = client.submit("Never mind", **SHORT)
+        wait_until(lambda: len(job.outputs()) > 1)
+        job.cancel()
+        wait_until(lambda: len(app.gates.chat.line) == app.gates.chat.running)
+    assert client.predict("Hello", **SHORT) == expected_reply("Hello")
+
+
 def test_compare_and_translate_date(client):
     columns = client.predict("Il était", model="french-tiny", max_new_tokens=6, api_name="/compare")
     assert list(columns) == ["greedy", "beam", "temperature", "top_k", "top_p"]

@@ -225,6 +225,11 @@ def test_every_tab_is_translated_accessible_and_fits(visit, language, width, the
 
 def test_the_switch_changes_every_tab_and_the_errors(visit):
     page = visit(language="fr")
+    send(page, "Bonjour")
+    expect(page.get_by_text(Voice("fr")("chat.cut_short"))).to_be_visible()
+    page.get_by_role("tab", name="Dates").click()
+    press(page, "04/05/2021")
+    expect(page.locator("#verdict")).to_contain_text("Ambiguë")
     for language, name in (("en", "English"), ("fr", "Français")):
         say = Voice(language)
         page.locator("#language").get_by_text(name).click()

@@ -8,6 +8,8 @@ import openpyxl
 import pytest
 
 from gpt_decoder import DateTranslator
+from gpt_decoder.dates.files import open_table
+from gpt_decoder.dates.tables import column_names, find_column
 
 CLEAN = 'id,date,note\n007,3 mars 2021,"a, b"\n008,04/05/2021,é\n009,25/12/2021,\n010,bonjour,x\n'
 ADDED = [["2021-03-03", "ok"], ["2021-05-04", "ok"], ["2021-12-25", "ok"], ["", "not_a_date"]]
@@ -74,6 +76,24 @@ def test_files_as_people_save_them(convert, content, delimiter):
     assert len(written) == content.count("\n")
 
 
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("nom;date\nDupont, Jean;3 mars 2021\nRoy, Anne;4 mars 2021\n", ["nom", "date"]),
+        ("date\nParis, le 3 mars 2021\nLyon, le 4 mars 2021\n", ["date"]),
+        ("id,date\nA,3 mars 2021\nB,4 mars 2021,late\n", ["id", "date"]),
+        ("Date,12/03/2021\n\nclient,date\nA,3 mars 2021\n", ["client", "date"]),
+        ("Invoices, by date\n\nid;date\n1;3 mars 2021\n", ["id", "date"]),
+        ("Made by,Accounts\nid,date,total\n1,3 mars 2021,5\n", ["id", "date", "total"]),
+        ("date,note\n3 mars 2021,\n4 mars 2021,\n", ["date", "note"]),
+    ],
+)
+def test_the_header_is_found(tmp_path, content, names):
+    (tmp_path / "a.csv").write_text(content)
+    headers = open_table(tmp_path / "a.csv").headers()
+    assert column_names(headers) == find_column(headers, "date")[0].names == names
+
+
 def test_one_column_whose_dates_hold_commas(convert):
     assert rows(convert("date\nMarch 3, 2021\n"), ";")[1][:2] == ["March 3, 2021", "2021-03-03"]
 
@@ -125,7 +145,7 @@ def test_a_workbook(convert):
     for row in original:
         book.active.append(row)
     book.active["A5"].data_type = "s"
-    book.create_sheet("Other")["A1"] = "kept"
+    book.create_sheet("Other").append(["kept", "in", "a", "wider", "date"])
     book.save(buffer)
     result = openpyxl.load_workbook(io.BytesIO(convert(buffer.getvalue(), name="in.xlsx")))
     written = [list(row) for row in result.active.values]

@@ -108,6 +108,10 @@ def test_a_column_settles_its_order(translator, others, iso):
     assert translator.translate_many(["04/05/2021", *others])[0].status == "ambiguous"
 
 
+def test_a_year_first_row_proves_nothing(translator):
+    assert [each.iso for each in translator.translate_column(["21/03/05", "04/05/2021"], "YMD")] == ["2021-03-05", None]
+
+
 def test_one_bad_cell_never_fails_the_batch(translator):
     cells = [None, float("nan"), "\ud800", "二〇二一年", "3 mars 2021" + " x" * 200, "3 mars 2021"]
     results = translator.translate_many(cells)

@@ -111,6 +111,15 @@ def test_a_long_prompt_does_not_freeze_a_running_stream(tokenizer):
     assert len(short.steps) >= 5
 
 
+def test_wide_beams_do_not_hold_up_a_single_row(engine):
+    beams = [engine._request("Hi", replace(GREEDY, num_beams=16)) for _ in range(5)]
+    with engine._running(beams):
+        engine.generate("Bye", Sampling(max_new_tokens=2))
+        assert [len(request.times) for request in beams] == [2, 2, 0, 0, 0]
+        engine._wait(beams[-1], 16)
+    assert all(request.finished for request in beams)
+
+
 def test_one_failure_leaves_the_batch_running(engine, monkeypatch):
     expected, forward = engine.generate(PROMPTS[1], GREEDY).token_ids, engine._scheduler.backend.forward
 

@@ -138,6 +138,11 @@ def test_a_failure_is_explained_and_running_again_finishes(command, source, hub,
     assert len(hub.files["me/model"]["model.safetensors"]) > 100_000
 
 
+def test_a_space_that_could_not_start_is_refused(command, tmp_path):
+    assert "must write text" in command("publish", "space", "me/app", "--model", "dates", fails=True)
+    assert "no folder" in command("publish", "space", "me/app", "--model", tmp_path / "typo", fails=True)
+
+
 def test_export_leaves_a_full_folder_alone(command, source, tmp_path):
     assert "holds something else" in command("export", source, tmp_path, fails=True)
 

@@ -81,6 +81,7 @@ def test_an_unknown_name_says_what_to_do(monkeypatch):
         Engine.from_pretrained("nobody/nothing")
 
 
-def test_a_folder_without_a_tokenizer(tmp_path):
-    with pytest.raises(OSError, match="tokenizer"):
-        Engine.from_pretrained(saved(tmp_path, "gpt2"), weights="float32")
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_a_folder_without_a_tokenizer(tmp_path, family):
+    with pytest.raises(OSError, match="tokenizer files are missing"):
+        Engine.from_pretrained(saved(tmp_path, family), weights="float32")

@@ -46,6 +46,14 @@ def test_pipeline(model, tokenizer):
     assert output[0]["generated_text"] == "Hi" + expected
 
 
+def test_generate_stops_at_the_end_of_the_context():
+    model = tiny_model(max_position_embeddings=20, position_type="learned", eos_token_id=None)
+    with pytest.warns(UserWarning, match="context of 20"):
+        assert len(reference_ids(model, random_ids(15), max_new_tokens=256)) == 6
+        with pytest.raises(ValueError, match="context of 20"):
+            reference_ids(model, random_ids(21), max_new_tokens=1)
+
+
 def test_loss_is_the_next_token_cross_entropy(model):
     output = model(TOKENS, labels=TOKENS)
     by_hand = -output.logits[0, :-1].log_softmax(-1)[range(39), TOKENS[0, 1:]].mean()

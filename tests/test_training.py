@@ -107,6 +107,8 @@ def test_a_bad_corpus_names_its_cause(command, tmp_path, output, name, content, 
 def test_a_folder_that_holds_something_else_is_left_alone(command, corpus, tmp_path):
     assert "holds something else" in command("train", corpus, "-o", tmp_path, *SMALL, fails=True)
     assert list(tmp_path.iterdir()) == [corpus]
+    (tmp_path / "training.json").write_text("[1]")
+    assert "holds something else" in command("train", corpus, "-o", tmp_path, *SMALL, fails=True)
 
 
 def test_a_nan_loss_stops_and_keeps_the_last_checkpoint(command, corpus, output, monkeypatch):

@@ -65,10 +65,10 @@ def judge(transcript: str, confidence: float, order: str | None, max_year: int) 
     return DateResult("ok", dates[0].isoformat(), [], warnings, confidence)
 
 
-def proven_order(transcript: str, max_year: int) -> str | None:
-    """ "DMY" or "MDY" if these three numbers are a date in that order only."""
-    dates = _existing(_fields(_split_weekday(transcript)[0], None), max_year)
-    return next(iter(dates)) if len(dates) == 1 else None
+def proven_order(transcript: str, order: str | None, max_year: int) -> str | None:
+    """Day first ("DMY") or month first ("MDY"), if these three numbers are a date in that order only."""
+    dates = _existing(_fields(_split_weekday(transcript)[0], order), max_year)
+    return next(iter(dates)) if len(dates) == 1 and "YMD" not in dates else None
 
 
 def _split_weekday(transcript: str) -> tuple[str, int | None]:

@@ -1,8 +1,10 @@
 """What CSV files and workbooks have in common: limits, refusals, and finding the header."""
 
+import statistics
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 MAX_FILE_BYTES = 50_000_000
@@ -38,43 +40,56 @@ class TableError(ValueError):
 
 @dataclass(frozen=True)
 class Header:
-    reading: Any  # the delimiter, or the sheet, under which this row was seen
+    """A row that may be the header, and the evidence for it."""
+
+    reading: Any  # the delimiter, or the sheet's name, under which this row was seen
+    sheet: int  # 0 for a CSV file, and for a workbook's active sheet
     row: int
     names: list[str]
-    merit: tuple[bool, bool, int]
+    wordy: int  # 1 if most of its names have no digit, -1 if most have, and 0 if half have
+    covers: bool  # it is as wide as the rows below, which a title is not
+    splits: bool  # it and the rows below have several cells, as they do under the right delimiter
 
 
 def _width(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
-def possible_headers(reading: Any, sample: Sequence[Sequence[str]]) -> Iterator[Header]:
-    """Any of the first rows may be the header. A good one is words, covers the rows below it, and is wide."""
-    widths = [_width(cells) for cells in sample]
-    for row, cells in enumerate(sample):
-        if names := [cell.strip() for cell in cells if cell.strip()]:
-            wordy = 2 * sum(any(map(str.isdigit, name)) for name in names) <= len(names)
-            width = widths[row] if len(names) > 1 else 1
-            covers = len(names) > 1 or all(below <= widths[row] for below in widths[row + 1 :])
-            yield Header(reading, row, [cell.strip() for cell in cells], (wordy, covers, width))
+def possible_headers(reading: Any, sample: Sequence[Sequence[str]], sheet: int = 0) -> Iterator[Header]:
+    """Any of the first rows that is not blank."""
+    widths = {row: width for row, cells in enumerate(sample) if (width := _width(cells))}
+    for row, width in widths.items():
+        names, below = [cell.strip() for cell in sample[row]], [other for other in widths if other > row]
+        votes = [-1 if any(map(str.isdigit, name)) else 1 for name in names if name]
+        # A few rows may run past a real header, but none past a lone name.
+        typical = (statistics.median_low if len(votes) > 1 else max)([widths[other] for other in below] or [width])
+        splits = len(votes) > 1 and 2 * sum(len(sample[other]) > 1 for other in below) >= len(below)
+        yield Header(reading, sheet, row, names, max(-1, min(1, sum(votes))), width >= typical, splits)
 
 
 def column_names(headers: Sequence[Header]) -> list[str]:
+    """Those of each sheet's likeliest header."""
     if not headers:
         raise TableError("empty_file")
-    return [name for name in max(headers, key=lambda header: header.merit).names if name]
+    names = []
+    for _, candidates in groupby(headers, key=lambda header: header.sheet):
+        names += max(candidates, key=lambda each: (each.wordy, each.covers, each.splits, -each.row)).names
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def find_column(headers: Sequence[Header], column: str) -> tuple[Header, int]:
     """The best header that has this name, as typed or else in any case, and the name's place in it."""
-    known = column_names(headers)
-    for fold in (str, lambda name: " ".join(unicodedata.normalize("NFKC", name).casefold().split())):
-        wanted = fold(column.strip())
-        matches = [header for header in headers if wanted and wanted in map(fold, header.names)]
-        if matches:
-            header = max(matches, key=lambda header: header.merit[1:])
-            places = [index for index, name in enumerate(header.names) if fold(name) == wanted]
-            if len(places) > 1:
-                raise TableError("twin_columns", column=column)
-            return header, places[0]
-    raise TableError("no_such_column", column=column, columns=", ".join(name[:40] for name in known[:30]))
+
+    def folded(name: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+    known, wanted = column_names(headers), folded(column)
+    matches = [header for header in headers if wanted and wanted in map(folded, header.names)]
+    if not matches:
+        raise TableError("no_such_column", column=column, columns=", ".join(name[:40] for name in known[:30]))
+    header = max(matches, key=lambda each: (-each.sheet, each.covers, each.splits, each.wordy, -each.row))
+    alike = [index for index, name in enumerate(header.names) if folded(name) == wanted]
+    places = [index for index in alike if header.names[index] == column.strip()] or alike
+    if len(places) > 1:
+        raise TableError("twin_columns", column=column)
+    return header, places[0]

@@ -1,6 +1,7 @@
 """Training the date model on generated examples."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -91,6 +92,8 @@ def new_model(tokenizer: Any) -> GPTDecoderForSeq2SeqLM:
 
 def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path] = ()) -> Any:
     """Train, or resume, in `output`. No text of the JSON Lines `held_out_files` is ever trained on."""
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise ValueError("The date model trains in one process: run the command without torchrun or accelerate.")
     lines = [line for file in held_out_files for line in file.read_text(encoding="utf-8-sig").splitlines() if line]
     held_out = frozenset(fold(json.loads(line)["text"]).strip() for line in lines)
     folder = RunFolder(output)

@@ -102,7 +102,7 @@ class DateTranslator:
             for reading, result in zip(readings, results, strict=True)
             if isinstance(reading, tuple) and result.iso
         }
-        proven = {proven_order(transcript, max_year) for transcript in sure} - {None}
+        proven = {proven_order(transcript, order, max_year) for transcript in sure} - {None}
         for index, result in enumerate(results):
             if result.status == "ambiguous" and len(proven) == 1:
                 results[index] = self._judge(readings[index], next(iter(proven)), max_year)

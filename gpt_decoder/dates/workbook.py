@@ -60,11 +60,10 @@ class Workbook:
     def headers(self) -> list[Header]:
         headers: list[Header] = []
         with self._values() as book:
-            for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not book.active):
+            for rank, sheet in enumerate(sorted(book.worksheets, key=lambda sheet: sheet is not book.active)):
                 rows = sheet.iter_rows(max_row=SAMPLE_ROWS, values_only=True)
-                headers += possible_headers(
-                    sheet.title, [["" if cell is None else str(cell) for cell in row[:MAX_COLUMNS]] for row in rows]
-                )
+                sample = [["" if cell is None else str(cell) for cell in row[:MAX_COLUMNS]] for row in rows]
+                headers += possible_headers(sheet.title, sample, rank)
         return headers
 
     def column(self, header: Header, place: int) -> dict[int, Any]:

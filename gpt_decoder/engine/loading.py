@@ -51,7 +51,10 @@ def load_model(name: str | os.PathLike, **options: Any) -> Any:
 
 def load_tokenizer(name: str | os.PathLike) -> Any:
     with explained(name):
-        tokenizer = AutoTokenizer.from_pretrained(locate(name), trust_remote_code=False)
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(locate(name), trust_remote_code=False)
+        except ValueError as error:
+            raise OSError("its tokenizer files are missing or damaged.") from error
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes up an empty one
-            raise OSError("it has no tokenizer files.")
+            raise OSError("its tokenizer files are missing.")
     return tokenizer

@@ -40,7 +40,6 @@ class Request:
         )
         self.text = self._new_text_stream()
         self.steps: list[Step] = []
-        self.submitted = time.perf_counter()
         self.times: list[float] = []  # when each set of logits was used
         self.reused_tokens = 0
         self.finished = self.cancelled = False

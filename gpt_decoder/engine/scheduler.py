@@ -1,7 +1,6 @@
 """The one generation loop. It has no thread of its own: whoever wants a token advances the whole batch."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -28,7 +27,7 @@ class Scheduler:
         self.budget = cache_budget - self.prefixes.budget
         self.token_bytes = {kind: new_cache(1, kind).nbytes for kind in ("float", "int8", "off")}
         self.reusable_kind = None if cache_kind == "off" else cache_kind  # what the prefix store holds
-        self.waiting: deque[Request] = deque()
+        self.waiting: list[Request] = []  # any thread appends; only the one running a step removes
         self.running: list[Request] = []
         self.steps_run = 0
         self._turn = threading.Condition()
@@ -46,7 +45,7 @@ class Scheduler:
     @property
     def active(self) -> int:
         """How many requests still want tokens."""
-        return sum(request.active for request in [*self.running, *self.waiting.copy()])
+        return sum(request.active for request in [*self.running, *self.waiting])
 
     def run_until(self, ready: Callable[[], object]) -> None:
         """Run steps until `ready()`, or wait for as long as another thread is running them."""
@@ -75,22 +74,30 @@ class Scheduler:
         capacity = request.cache.capacity if hasattr(request, "cache") else request.capacity
         return rows * capacity * self.token_bytes[request.cache_kind]
 
+    def _fit(self, requests: list[Request], share: float) -> bool:
+        """Whether these need no more than this share of the rows and of the memory. One alone always runs."""
+        rows, size = sum(each.sampling.num_beams for each in requests), sum(map(self._bytes_for, requests))
+        return len(requests) == 1 or (rows <= share * MAX_ROWS and size <= share * self.budget)
+
     def _admit(self) -> None:
-        """First come, first served, while there is room."""
-        while self.waiting:
-            request = self.waiting[0]
+        """First come, first served; but beam searches get half the batch, and others pass those that wait for it."""
+        beams_wait = False
+        for request in self.waiting.copy():
             if request.active:
                 batch = [*self.running, request]
-                room = self.budget - sum(map(self._bytes_for, batch))
-                if self.running and (room < 0 or sum(each.sampling.num_beams for each in batch) > MAX_ROWS):
+                if request.sampling.num_beams > 1:
+                    searches = [each for each in batch if each.sampling.num_beams > 1]
+                    if beams_wait := beams_wait or not self._fit(searches, 0.5):
+                        continue
+                if not self._fit(batch, 1):
                     return
                 try:
-                    request.cache = self._first_cache(request, room)
+                    request.cache = self._first_cache(request, room=self.budget - sum(map(self._bytes_for, batch)))
                     request.reused_tokens = request.cache.length
                     self.running.append(request)
                 except Exception as error:
                     request.error = error
-            self.waiting.popleft()
+            self.waiting.remove(request)
 
     def _first_cache(self, request: Request, room: int) -> KVCache:
         if request.cache_kind == self.reusable_kind:

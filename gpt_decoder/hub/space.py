@@ -36,11 +36,15 @@ def stage_space(folder: Path, model: str | None, hardware: str) -> None:
     if hardware not in HARDWARE:
         raise ValueError(f"hardware must be one of {', '.join(HARDWARE)}, not {hardware!r}.")
     hub_models = [model or DEFAULT_MODEL]
+    if model == "dates":
+        raise ValueError("The Space's model must write text, which the date model does not. It goes along anyway.")
     if model in SHIPPED:
         hub_models = []
     elif model and Path(model).exists():
         export(model, folder / "model")
         model, hub_models = "model", []
+    elif model and "/" in model and Path(model).parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {model}.")  # a mistyped path, rather than a name on the Hub
     elif model:
         validate_repo_id(model)
     _copy(Path(__file__).parent.parent, folder / "gpt_decoder", PACKAGE_FILES, skip="checkpoints")

@@ -1,5 +1,6 @@
 """The GPT decoder: given some tokens, a score for every token that could come next."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -65,6 +66,16 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
             loss=loss, logits=logits, cache=cache, hidden_states=decoded.hidden_states, attentions=decoded.attentions
         )
         return output.to_tuple() if kwargs.get("return_dict") is False else output
+
+    def _prepare_generated_length(self, *args: Any, **kwargs: Any) -> Any:
+        """Have generate() stop at the end of the context, rather than fail there and lose its text."""
+        settings, context = super()._prepare_generated_length(*args, **kwargs), self.config.max_position_embeddings
+        if settings.max_length > context + 1:  # the last token is never fed back
+            warnings.warn(f"The text will stop at the end of the model's context of {context} tokens.", stacklevel=2)
+            settings.max_length = context + 1
+        if kwargs["input_ids_length"] > context:
+            raise ValueError(f"The prompt is longer than the model's context of {context} tokens.")
+        return settings
 
     def get_input_embeddings(self) -> nn.Module:
         return self.model.embed_tokens

@@ -20,7 +20,7 @@ class RunFolder:
     def claim(self, settings: dict[str, Any]) -> None:
         """Take an empty folder, or the one that a run with these very settings left."""
         settings = json.loads(json.dumps(settings))
-        if self.record.exists():
+        if self.record.exists() and self.record.read_bytes().startswith(b'{\n "settings"'):  # as _write leaves it
             earlier = self.read()["settings"]
             changed = sorted(name for name in settings | earlier if settings.get(name) != earlier.get(name))
             if not changed:

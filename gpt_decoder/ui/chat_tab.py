@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gradio as gr
@@ -16,8 +16,9 @@ from .markup import hint
 from .widgets import PAGE_EVENT, Page, api_route
 
 # The conversation is kept on the server, exactly as written: Chatbot changes white space, and so the tokens.
-# A reply also has a "note", the line shown under it.
-Conversation = list[dict[str, str]]
+# An answer also has a "note" to show while it waits, and then the engine's "reply", whose figures replace it.
+Turn = dict[str, Any]
+Conversation = list[Turn]
 CONTROLS = (
     "system_prompt",
     "strategy",
@@ -38,17 +39,20 @@ def as_text(content: str) -> str:
     return re.sub(r"<(?=[A-Za-z/!?])|&(?=[A-Za-z#])", lambda found: html.escape(found[0]), content)
 
 
-def shown(conversation: Conversation) -> list[dict[str, Any]]:
+def shown(conversation: Conversation, language: str) -> list[dict[str, Any]]:
     """Each exchange is three of Chatbot's messages: the question, the reply and its note."""
     messages: list[dict[str, Any]] = []
     for turn in conversation:
         messages.append({"role": turn["role"], "content": as_text(turn["content"])})
         if "note" in turn:
-            messages.append({"role": "assistant", "content": "", "metadata": {"title": turn["note"]}})
+            title = note(turn["reply"], Voice(language)) if "reply" in turn else turn["note"]
+            messages.append({"role": "assistant", "content": "", "metadata": {"title": title}})
     return messages
 
 
 def note(reply: Reply, say: Voice) -> str:
+    if not reply.tokens:
+        return say("chat.reading")
     parts = [
         say(
             "chat.figures",
@@ -64,9 +68,11 @@ def note(reply: Reply, say: Voice) -> str:
     return " · ".join(parts)
 
 
-def sampling_for(strategy: str, settings: dict[str, Any]) -> Sampling:
+def sampling_for(strategy: str, seed: str | None, **sliders: Any) -> Sampling:
     overrides: dict[str, Any] = {"sampling": {"num_beams": 1}, "greedy": {"num_beams": 1, "temperature": 0}, "beam": {}}
-    return Sampling(**limits.checked_settings(settings) | overrides[strategy])
+    seed = (seed or "").strip()
+    number = int(seed) if seed.isdecimal() and len(seed) < 12 else seed or None
+    return Sampling(**limits.checked_settings(sliders | {"seed": number}) | overrides[strategy])
 
 
 class ChatTab:
@@ -148,8 +154,9 @@ class ChatTab:
             *(example.click(self.on_send, [example, *inputs], outputs, **PAGE_EVENT) for example in self.examples),
         ]
         self.stop.click(None, cancels=runs)
-        self.chatbot.undo(self.on_undo, self.conversation, outputs, cancels=runs, **PAGE_EVENT)
+        self.chatbot.undo(self.on_undo, [self.conversation, language], outputs, cancels=runs, **PAGE_EVENT)
         self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT)
+        language.change(shown, [self.conversation, language], self.chatbot, **PAGE_EVENT)
         gr.on([model.change, language.change], self.describe, [model, language], self.about, **PAGE_EVENT)
         api_route(
             "chat", self.api, [gr.Textbox(visible=False), gr.State([]), *self.controls], [gr.Textbox(visible=False)]
@@ -164,32 +171,29 @@ class ChatTab:
             )
 
     def converse(
-        self, message: Any, conversation: Conversation, kept: int, say: Voice, controls: tuple[Any, ...]
-    ) -> Iterator[bool]:
-        """Answer `message` after the first `kept` turns, in place. Yields whether the model has begun to reply."""
+        self, message: Any, conversation: Conversation, kept: int, say: Voice, controls: Sequence[Any]
+    ) -> Iterator[Turn]:
+        """Answer `message` after the first `kept` turns, in place. Yields the answer as it grows."""
         settings = dict(zip(CONTROLS, controls, strict=True))
-        model, system, seed = settings.pop("model"), settings.pop("system_prompt"), (settings.pop("seed") or "").strip()
-        before, begun = conversation[:], False
-        question, answer = {"role": "user", "content": message}, {"role": "assistant", "content": "", "note": "…"}
+        model, system = settings.pop("model"), settings.pop("system_prompt")
+        before, question = conversation[:], {"role": "user", "content": message}
+        answer: Turn = {"role": "assistant", "content": "", "note": "…"}
         with reporting(say), self.page.gates.chat.ticket() as places:
             limits.checked_text(message, limits.MESSAGE_CHARACTERS)
             system = limits.checked_text(system, limits.MESSAGE_CHARACTERS, may_be_empty=True)
-            sampling = sampling_for(
-                settings.pop("strategy"),
-                settings | {"seed": int(seed) if seed.isdecimal() and len(seed) < 12 else seed or None},
-            )
+            sampling = sampling_for(**settings)
             history = [{"role": turn["role"], "content": turn["content"]} for turn in conversation[:kept]]
             messages = [{"role": "system", "content": system}] * bool(system.strip()) + history + [question]
             conversation[:] = [*conversation[:kept], question, answer][-limits.KEPT_MESSAGES :]
             try:
                 for answer["note"] in self.page.waiting(places, say, model):
-                    yield False
+                    yield answer
                 for reply in self.page.models.reply(model, messages, sampling):
-                    answer.update(content=reply.text, note=note(reply, say) if reply.tokens else say("chat.reading"))
-                    yield (begun := True)
-            except Exception:
-                conversation[:] = conversation if begun else before  # a refusal loses nothing
-                raise
+                    answer.update(content=reply.text, reply=reply)
+                    yield answer
+            finally:
+                if "reply" not in answer and conversation and conversation[-1] is answer:
+                    conversation[:] = before  # refused, or stopped in the queue: nothing is lost
 
     def _page_run(
         self,
@@ -203,13 +207,13 @@ class ChatTab:
         """The box of a `typed` message is emptied once, when the model has accepted it."""
         yield gr.skip()  # see errors.politely
         try:
-            for begun in self.converse(message, conversation, kept, Voice(language), controls):
-                yield shown(conversation), "" if begun and typed else gr.skip()
-                typed = typed and not begun
+            for answer in self.converse(message, conversation, kept, Voice(language), controls):
+                yield shown(conversation, language), "" if typed and "reply" in answer else gr.skip()
+                typed = typed and "reply" not in answer
         except gr.Error as error:
             # An error raised from here would also cover the conversation with a banner.
             gr.Warning(error.message, title=error.title)
-            yield shown(conversation), gr.skip()
+            yield shown(conversation, language), gr.skip()
 
     def on_send(self, message: str, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
         yield from self._page_run(message, conversation, len(conversation), language, controls, typed=True)
@@ -223,10 +227,10 @@ class ChatTab:
         message = str(edit.value).replace("&lt;", "<").replace("&amp;", "&")
         yield from self._page_run(message, conversation, index // 3 * 2, language, controls)
 
-    def on_undo(self, conversation: Conversation) -> tuple[Any, str]:
+    def on_undo(self, conversation: Conversation, language: str) -> tuple[Any, str]:
         message = conversation[-2]["content"] if conversation else ""
         del conversation[-2:]
-        return shown(conversation), message
+        return shown(conversation, language), message
 
     def api(
         self,
@@ -259,5 +263,5 @@ class ChatTab:
             model,
         )
         yield ""  # see errors.politely
-        for _ in self.converse(message, conversation, len(conversation), Voice(), controls):
-            yield conversation[-1]["content"]
+        for answer in self.converse(message, conversation, len(conversation), Voice(), controls):
+            yield answer["content"]

@@ -13,6 +13,7 @@ from ..decoding.sampling import Sampling
 from ..engine.comparison import Comparison, figures, strategies
 from ..engine.engine import Engine
 from ..engine.live import follow
+from ..engine.loading import DEFAULT_MODEL
 from ..engine.prompts import Prompt, encode_prompt
 from . import charts, columns, limits
 from .errors import Refusal, politely, reporting
@@ -79,7 +80,8 @@ class CompareTab:
                 min_width=280,
                 elem_id="prompt",
             )
-            default = GPT2 if GPT2 in page.models.names else page.models.names[0]
+            names = page.models.names  # an owner who chose a model may have no network to fetch GPT-2 with
+            default = GPT2 if GPT2 in names and names[0] == DEFAULT_MODEL else names[0]
             self.model = label(
                 gr.Dropdown,
                 {"label": "app.model"},
@@ -94,19 +96,19 @@ class CompareTab:
         with gr.Row():
             self.start = page.button("compare.start", variant="primary", min_width=100)
             self.stop = page.button("app.stop", min_width=100)
-        self.columns = gr.HTML(js_on_load=TOKENS_JS, padding=False, elem_id="columns")
+        self.columns = page.results("columns", js_on_load=TOKENS_JS)
         with gr.Row():
             with gr.Column():
                 label(gr.HTML, {"value": columns.inspector}, padding=False)
             with gr.Column():
-                self.branch = gr.HTML(js_on_load=TOKENS_JS, padding=False, elem_id="branch")
+                self.branch = page.results("branch", js_on_load=TOKENS_JS)
         with label(gr.Accordion, {"label": "tree.title"}):
             page.hint("tree.hint")
-            self.tree = gr.HTML(padding=False, elem_id="tree")
+            self.tree = page.results("tree")
         studies = StudyPanels(page, self.prompt, self.model, prompt_for)
         with label(gr.Accordion, {"label": "home.title"}, open=False):
             page.hint("home.hint")
-            self.take_home = gr.HTML(padding=False, elem_id="take-home")
+            self.take_home = page.results("take-home")
         self._connect(studies.runs)
 
     def _build_settings(self) -> dict[str, Any]:

@@ -105,7 +105,7 @@ class DatesTab:
                 min_width=280,
             )
             max_year = label(gr.Number, {"label": "dates.max_year"}, value=DEFAULT_MAX_YEAR)
-        result = gr.HTML(padding=False, elem_id="verdict")
+        result = page.results("verdict")
         options: list[Any] = [order, max_year, language]
         gr.on([text.submit, start.click], self.on_date, [text, *options], result, **PAGE_EVENT)
         for example in examples:
@@ -122,7 +122,7 @@ class DatesTab:
                     )
                     convert = page.button("dates.convert", variant="primary")
             download = label(gr.File, {"label": "dates.download"}, visible=False, interactive=False, elem_id="download")
-            shown = gr.HTML(padding=False, elem_id="preview")
+            shown = page.results("preview")
         file.change(self.on_file, [file, language], [shown, column, download], **PAGE_EVENT)
         convert.click(self.on_convert, [file, column, *options], [shown, download], **PAGE_EVENT)
         arguments = [gr.Textbox(visible=False), gr.Textbox("", visible=False), max_year]

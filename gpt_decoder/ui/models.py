@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +39,7 @@ class Models:
         if name not in self.engines:
             with self.loading:
                 if name not in self.engines:
-                    budget = (
-                        limits.CHAT_CACHE_BYTES
-                        if name == self.names[0]
-                        else limits.OTHER_CACHE_BYTES // (len(self.names) - 1)
-                    )
+                    budget = limits.CHAT_CACHE_BYTES if name == self.names[0] else limits.OTHER_CACHE_BYTES
                     weights = "int8" if on_zerogpu() else "auto"  # there, the GPU exists only inside a marked function
                     self.engines[name] = Engine.from_pretrained(name, weights, cache_budget=budget)
         return self.engines[name]
@@ -72,19 +67,20 @@ class Models:
             return self._float_model[1]
 
     def reply(self, name: str, messages: Sequence[Message], sampling: Sampling) -> Iterator[Reply]:
+        context = limits.CHAT_CONTEXT_TOKENS if sampling.num_beams == 1 else limits.BEAM_CONTEXT_TOKENS
         if self._gpu_reply and name == self.names[0]:
-            return self._gpu_reply(messages, sampling)
-        return reply_to(self.engine(name), messages, sampling, limits.CHAT_CONTEXT_TOKENS)
+            return self._gpu_reply(messages, sampling, context)
+        return reply_to(self.engine(name), messages, sampling, context)
 
     def move_chat_to_zerogpu(self) -> None:
         """ZeroGPU wants the model on the GPU at start-up, and then runs the marked function in a forked process."""
         import spaces
 
-        reply = partial(reply_to, Engine.from_pretrained(self.names[0], "float32"), context=limits.CHAT_CONTEXT_TOKENS)
+        engine = Engine.from_pretrained(self.names[0], "float32")
 
         @spaces.GPU
-        def gpu_reply(messages: Sequence[Message], sampling: Sampling) -> Iterator[Reply]:
-            yield from reply(messages, sampling)
+        def gpu_reply(messages: Sequence[Message], sampling: Sampling, context: int) -> Iterator[Reply]:
+            yield from reply_to(engine, messages, sampling, context)
 
         self._gpu_reply = gpu_reply
 

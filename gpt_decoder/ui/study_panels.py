@@ -65,11 +65,11 @@ class StudyPanels:
                     label(gr.Number, {"label": f"mask.{name}"}, value=1, min_width=100) for name in ("layer", "head")
                 ]
                 show = page.button("mask.show")
-            attention = gr.HTML(padding=False, elem_id="attention")
+            attention = page.results("attention")
         with label(gr.Accordion, {"label": "cache.title"}, open=False):
             page.hint("cache.hint")
             measure = page.button("cache.measure")
-            measured = gr.HTML(padding=False, elem_id="cache")
+            measured = page.results("cache")
         self.runs = [
             gr.on(
                 [show.click, *(number.submit for number in place)],

@@ -34,6 +34,10 @@ class Page:
     def hint(self, key: str) -> gr.HTML:
         return self.label(gr.HTML, {"value": lambda say: hint(say(key))}, padding=False)
 
+    def results(self, elem_id: str, **fixed: Any) -> gr.HTML:
+        """A place for results, which are written in one language: switching to the other empties it."""
+        return self.label(gr.HTML, {"value": lambda say: ""}, padding=False, elem_id=elem_id, **fixed)
+
     def button(self, key: str, **fixed: Any) -> gr.Button:
         return self.label(gr.Button, {"value": key}, **fixed)
 
