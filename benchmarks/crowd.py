@@ -78,7 +78,7 @@ def beside_long_jobs(app: App) -> None:
     assert not any(each.error for each in (date, chat, *(job.result() for job in running)))
     print(
         f"\nBeside a file, 8 beams and a run with no cache ({unfinished} still running): a date in "
-        f"{date.seconds:.2f} s; a chat's first token in {chat.first_text_seconds:.2f} s, and 32 in {chat.seconds:.1f} s."
+        f"{date.seconds:.2f} s; a first token in {chat.first_text_seconds:.2f} s, and 32 in {chat.seconds:.1f} s."
     )
 
 

@@ -1,0 +1,84 @@
+"""The GPT decoder: given some tokens, a score for every token that could come next."""
+
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import GenerationMixin
+from transformers.modeling_outputs import CausalLMOutputWithPast
+
+from .config import GPTDecoderConfig
+from .pretrained import GPTDecoderPreTrainedModel
+from .stack import Decoder
+
+
+class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type: ignore[misc]
+    _tied_weights_keys = {"lm_head.weight": "model.embed_tokens.weight"}
+
+    def __init__(self, config: GPTDecoderConfig) -> None:
+        if config.is_encoder_decoder:
+            raise ValueError("This is an encoder-decoder, not a text generator: use GPTDecoderForSeq2SeqLM.")
+        super().__init__(config)
+        self.model = Decoder(config)
+        self.lm_head = nn.Linear(config.hidden_size, config.vocab_size, bias=False)
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        position_ids: Tensor | None = None,
+        cache: Any = None,
+        inputs_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        use_cache: bool | None = None,
+        logits_to_keep: int | Tensor = 0,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """input_ids: [batch, tokens]. Returns logits [batch, tokens, vocabulary].
+
+        With `labels`, usually input_ids again, the loss is the mean cross-entropy of each position's
+        logits against the next label. Labels of -100 are left out.
+        """
+        if cache is None:  # transformers' earlier name would otherwise vanish into kwargs
+            cache = kwargs.pop("past_key_values", None)
+        hidden = self.model.embed(input_ids) if inputs_embeds is None else inputs_embeds
+        if use_cache is None:
+            use_cache = self.config.use_cache and not self.training
+        if cache is None and use_cache:
+            cache = self.new_cache(capacity=hidden.shape[1], rows=len(hidden))
+
+        decoded = self.model(
+            hidden,
+            attention_mask,
+            position_ids,
+            cache,
+            output_attentions=output_attentions,
+            output_hidden_states=output_hidden_states,
+        )
+        kept = logits_to_keep if torch.is_tensor(logits_to_keep) else slice(-logits_to_keep, None)
+        logits = self.lm_head(decoded.last_hidden_state[:, kept])
+        loss = None if labels is None else self.loss_function(logits, labels, self.config.vocab_size, **kwargs)
+        output = CausalLMOutputWithPast(
+            loss=loss, logits=logits, cache=cache, hidden_states=decoded.hidden_states, attentions=decoded.attentions
+        )
+        return output.to_tuple() if kwargs.get("return_dict") is False else output
+
+    def _prepare_generated_length(self, *args: Any, **kwargs: Any) -> Any:
+        """Have generate() stop at the end of the context, rather than fail there and lose its text."""
+        settings, context = super()._prepare_generated_length(*args, **kwargs), self.config.max_position_embeddings
+        if settings.max_length > context + 1:  # the last token is never fed back
+            warnings.warn(f"The text will stop at the end of the model's context of {context} tokens.", stacklevel=2)
+            settings.max_length = context + 1
+        if kwargs["input_ids_length"] > context:
+            raise ValueError(f"The prompt is longer than the model's context of {context} tokens.")
+        return settings
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.model.embed_tokens
+
+    def set_input_embeddings(self, value: Any) -> None:
+        self.model.embed_tokens = value
