@@ -18,6 +18,12 @@ import numpy as np
 
 PEERS = Path(__file__).parent.parent / ".peers"
 Tokens = list[int]
+# llama.cpp's converter stops at the causal masks in GPT-2's original file, which saving it again leaves out.
+RESAVE = """
+import sys, transformers
+for loader in (transformers.AutoModelForCausalLM, transformers.AutoTokenizer):
+    loader.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2])
+"""
 
 
 def converted(target: Path, *command: Any) -> str:
@@ -36,7 +42,8 @@ class LlamaCpp:
         import llama_cpp as api
 
         script, file = PEERS / "source/vendor/llama.cpp/convert_hf_to_gguf.py", folder / "q8_0.gguf"
-        converted(file, sys.executable, script, source, "--outtype", "q8_0", "--outfile", file)
+        copy = converted(folder / "resaved", sys.executable, "-c", RESAVE, source, folder / "resaved")
+        converted(file, sys.executable, script, copy, "--outtype", "q8_0", "--outfile", file)
         api.llama_backend_init()
         self.api, model = api, api.llama_model_load_from_file(bytes(file), api.llama_model_default_params())
         self.size, self.contexts = api.llama_vocab_n_tokens(api.llama_model_get_vocab(model)), {}

@@ -1,0 +1,105 @@
+"""Attention, and the causal mask that keeps each token from seeing those after it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .cache import KVCache
+from .config import GPTDecoderConfig
+from .positions import Rotation, rotate
+
+
+def causal_mask(
+    query_count: int, key_count: int, past_length: int, padding_mask: Tensor | None, device: torch.device
+) -> Tensor:
+    """Which keys each query may see: [batch or 1, 1, queries, keys], True where it may.
+
+    With two tokens in the cache and three new ones:    1 1 1 . .
+                                                        1 1 1 1 .
+                                                        1 1 1 1 1
+    """
+    query_index = past_length + torch.arange(query_count, device=device)[:, None]
+    key_index = torch.arange(key_count, device=device)
+    allowed = key_index <= query_index
+    if padding_mask is None:
+        return allowed[None, None]
+    # A padding token still sees itself: a softmax over nothing is NaN, and NaN spreads.
+    return allowed & (padding_mask[:, None, None, :].bool() | (key_index == query_index))
+
+
+def written_out_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """softmax(Q Kᵀ / √d) V, step by step. Also returns the weights: [batch, heads, queries, keys]."""
+    group = queries.shape[1] // keys.shape[1]  # this many query heads share each key/value head
+    keys, values = keys.repeat_interleave(group, dim=1), values.repeat_interleave(group, dim=1)
+    scores = queries @ keys.transpose(-2, -1) * queries.shape[-1] ** -0.5
+    scores = scores.masked_fill(~mask, float("-inf"))
+    weights = scores.softmax(dim=-1, dtype=torch.float32).to(values.dtype)
+    return weights @ values, weights
+
+
+def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, None]:
+    """The same result from one PyTorch kernel, which never holds all the weights at once."""
+    grouped = queries.shape[1] != keys.shape[1]
+    return functional.scaled_dot_product_attention(queries, keys, values, mask, enable_gqa=grouped), None
+
+
+class Attention(nn.Module):
+    """Self-attention: the tokens look at each other, and at the cache."""
+
+    def __init__(self, config: GPTDecoderConfig, layer: int) -> None:
+        super().__init__()
+        assert config.head_dim is not None and config.num_key_value_heads is not None
+        self.layer = layer
+        self.head_dim = config.head_dim
+        query_size = config.num_attention_heads * config.head_dim
+        key_size = config.num_key_value_heads * config.head_dim
+        self.q_proj = nn.Linear(config.hidden_size, query_size, bias=config.qkv_bias)
+        self.k_proj = nn.Linear(config.hidden_size, key_size, bias=config.qkv_bias)
+        self.v_proj = nn.Linear(config.hidden_size, key_size, bias=config.qkv_bias)
+        self.o_proj = nn.Linear(query_size, config.hidden_size, bias=config.attention_output_bias)
+        self.q_norm = nn.RMSNorm(config.head_dim, config.norm_eps) if config.qk_norm else nn.Identity()
+        self.k_norm = nn.RMSNorm(config.head_dim, config.norm_eps) if config.qk_norm else nn.Identity()
+
+    def forward(
+        self, hidden: Tensor, mask: Tensor, rotation: Rotation | None, cache: Any, written_out: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        """hidden: [batch, tokens, hidden_size]. Returns the same shape, and the weights if written out."""
+        queries = self.q_norm(self.split_heads(self.q_proj(hidden)))
+        keys, values = self.keys_and_values(hidden)
+        if rotation is not None:
+            queries, keys = rotate(queries, rotation), rotate(keys, rotation)
+        if cache is not None:
+            keys, values = cache.update(keys, values, self.layer)
+        return self.attend(queries, keys, values, mask, written_out)
+
+    def keys_and_values(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        return self.k_norm(self.split_heads(self.k_proj(hidden))), self.split_heads(self.v_proj(hidden))
+
+    def split_heads(self, projected: Tensor) -> Tensor:
+        """[batch, tokens, heads * head_dim] to [batch, heads, tokens, head_dim]."""
+        return projected.unflatten(-1, (-1, self.head_dim)).transpose(1, 2)
+
+    def attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, written_out: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        attention = written_out_attention if written_out else fused_attention
+        mixed, weights = attention(queries, keys, values, mask)
+        return self.o_proj(mixed.transpose(1, 2).flatten(2)), weights
+
+
+class CrossAttention(Attention):
+    """The decoder's tokens look at the encoder's, whose keys and values are computed once."""
+
+    def forward(  # type: ignore[override]
+        self, hidden: Tensor, mask: Tensor, encoded: Tensor, cache: KVCache | None, written_out: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        queries = self.q_norm(self.split_heads(self.q_proj(hidden)))
+        if cache is not None and cache.length:
+            keys, values = cache.read(self.layer, cache.length, queries.dtype).unbind(dim=1)
+        else:
+            keys, values = self.keys_and_values(encoded)
+            if cache is not None:
+                cache.update(keys, values, self.layer)
+        return self.attend(queries, keys, values, mask, written_out)
