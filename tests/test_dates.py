@@ -2,6 +2,7 @@ import datetime
 from random import Random
 
 import pytest
+import torch
 from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
@@ -110,6 +111,15 @@ def test_a_column_settles_its_order(translator, others, iso):
 
 def test_a_year_first_row_proves_nothing(translator):
     assert [each.iso for each in translator.translate_column(["21/03/05", "04/05/2021"], "YMD")] == ["2021-03-05", None]
+
+
+def test_batches_on_several_threads_keep_their_order(translator):
+    torch.set_num_threads(2)
+    results = translator.translate_many([f"le {day} mars {year}" for year in range(2000, 2020) for day in range(2, 22)])
+    assert [each.iso for each in results] == [
+        f"{year}-03-{day:02}" for year in range(2000, 2020) for day in range(2, 22)
+    ]
+    assert torch.get_num_threads() == 2
 
 
 def test_one_bad_cell_never_fails_the_batch(translator):

@@ -1,6 +1,8 @@
 """Running the date model: greedy decoding of a batch of texts."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import torch
@@ -8,7 +10,7 @@ from torch import Tensor
 
 from .transcript import MAX_TRANSCRIPT_TOKENS
 
-BATCH_TOKENS = 4096
+BATCH_TOKENS = 3072
 
 
 @torch.inference_mode()
@@ -32,6 +34,23 @@ def decode_greedily(model: Any, sources: Sequence[list[int]]) -> tuple[list[list
         written.append(token.masked_fill(ended, config.eos_token_id))
     rows = torch.stack(written, dim=1).tolist()
     return [[token for token in row if token != config.eos_token_id] for row in rows], (confidence * ended).tolist()
+
+
+def decode_all(model: Any, sources: Sequence[list[int]]) -> dict[int, tuple[list[int], float]]:
+    """The same for any number of sources, by index. The matrices are small, so each thread takes whole batches."""
+
+    def decode(batch: list[int]) -> list[tuple[int, tuple[list[int], float]]]:
+        written, confidences = decode_greedily(model, [sources[index] for index in batch])
+        return list(zip(batch, zip(written, confidences, strict=True), strict=True))
+
+    batches, threads = list(batches_by_length(sources)), torch.get_num_threads()
+    if len(batches) < 2 or threads == 1:
+        return dict(chain.from_iterable(map(decode, batches)))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return dict(chain.from_iterable(pool.map(decode, batches)))
+    finally:
+        torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
 
 
 def batches_by_length(sources: Sequence[list[int]]) -> Iterator[list[int]]:

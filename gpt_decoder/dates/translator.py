@@ -9,7 +9,7 @@ from typing import Any
 from ..engine.loading import explained, load_tokenizer, locate
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
-from .reader import batches_by_length, cross_attention, decode_greedily
+from .reader import cross_attention, decode_all, decode_greedily
 from .transcript import MAX_TEXT_LENGTH
 
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
@@ -81,10 +81,8 @@ class DateTranslator:
         encoded = self._sources(texts)
         readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
-        for batch in batches_by_length([source for _, source in readable]):
-            written, confidences = decode_greedily(self.model, [readable[index][1] for index in batch])
-            for index, tokens, confidence in zip(batch, written, confidences, strict=True):
-                readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
+        for index, (tokens, confidence) in decode_all(self.model, [source for _, source in readable]).items():
+            readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
         return readings
 
     def _judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:

@@ -82,16 +82,13 @@ def top_k(scores: Scores, k: int) -> Scores:
 def top_p(scores: Scores, p: float) -> Scores:
     """Keep the smallest set of best tokens whose probability reaches p: the one that crosses it stays."""
     probabilities = softmax(scores)
-    floor = probabilities.max()
-    while True:  # lower the floor until the tokens above it are enough, and sort only those
-        floor = floor / 32 if floor > 1e-30 else 0
-        contenders = np.flatnonzero(probabilities > floor)
-        ranked = np.sort(probabilities[contenders])[::-1]
-        reached = ranked.cumsum(dtype=np.float64)
-        if reached[-1] >= p - 1e-7 or floor == 0:
-            break
+    # Tokens below this floor cannot hold 1 - p even all together, so only the others need sorting.
+    contenders = np.flatnonzero(probabilities > 0.5 * (1 - p) / len(scores))
+    chances = probabilities[contenders]
+    ranked = np.sort(chances)[::-1]
+    reached = ranked.cumsum(dtype=np.float64)
     count = min(int(np.searchsorted(reached, p - 1e-7)) + 1, len(ranked))  # less float32's rounding of an exact sum
-    above, tied = probabilities[contenders] > ranked[count - 1], probabilities[contenders] == ranked[count - 1]
+    above, tied = chances > ranked[count - 1], chances == ranked[count - 1]
     return _keep(scores, np.concatenate((contenders[above], contenders[tied][above.sum() - count :])))
 
 

@@ -11,13 +11,21 @@ from .sampling import Sampling
 CANDIDATES = 8  # rivals recorded for each token
 
 
-def draw(probabilities: np.ndarray, luck: np.ndarray) -> int:
-    """Draw an index: each runs a race at a speed of its probability, and the first to finish wins.
+def luck_of(tokens: np.ndarray, key: int) -> np.ndarray:
+    """A uniform number in (0, 1) for each token, whichever others are asked about. The hash is SplitMix64."""
+    bits = tokens.astype(np.uint64) * 0x9E3779B97F4A7C15 + key
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
+    return ((bits >> 12).view(np.int64) + 0.5) * 2.0**-52
 
-    `luck` has a uniform number for each runner. Strategies that share a seed give a token the same luck,
-    so they choose alike until a filter or the temperature changes the winner.
+
+def draw(tokens: np.ndarray, probabilities: np.ndarray, key: int) -> int:
+    """Each token runs a race of random length, at a speed of its probability, and the first to finish is drawn.
+
+    Strategies that share a seed give a token the same luck, so they choose alike until a filter or the
+    temperature changes the winner.
     """
-    return int((probabilities / (1e-300 - np.log1p(-luck))).argmax())
+    return int(tokens[(probabilities / -np.log(luck_of(tokens, key))).argmax()])
 
 
 def removed_by(token: int, stages: Sequence[tuple[str, Scores]]) -> str | None:
@@ -42,11 +50,12 @@ class Sampler:
         scores = stages[-1][1] if stages else logits[0]
         survivors = np.flatnonzero(scores > -np.inf)
         probabilities = np.zeros_like(scores)
-        probabilities[survivors] = softmax(scores[survivors])
-        token = int(survivors[0])
-        if self.sampling.temperature:
-            luck = self.random.random(len(scores))
-            token = int(survivors[draw(probabilities[survivors], luck[survivors])])
+        probabilities[survivors] = chances = softmax(scores[survivors])
+        token = (
+            draw(survivors, chances, self.random.bit_generator.random_raw())
+            if len(survivors) > 1
+            else int(survivors[0])
+        )
 
         candidates = tuple(
             Candidate(rival, float(logprobs[rival]), float(probabilities[rival]), removed_by(rival, stages))

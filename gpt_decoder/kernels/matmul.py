@@ -20,7 +20,8 @@ from .vectors import (
 from .weights import GROUP, TILE, Matrices
 
 PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._dot_with_avx2
-PREFETCH_GROUPS = 2  # how far ahead of its arithmetic a thread asks memory for weights
+LINE = 64  # bytes that memory delivers at a time
+LEAD = 2 * GROUP * TILE  # how many bytes ahead of its arithmetic a thread asks for weights
 
 
 class Activations(NamedTuple):
@@ -52,25 +53,28 @@ def quantise(floats: Any, size: int, into: Activations, row: int) -> None:
 
 
 @inlined
-def _weights_at(values: Any, group: int, quad: int) -> Any:
-    for lane in range(0, TILE, 16):  # one cache line each
-        prefetch(values, (group + PREFETCH_GROUPS, quad, lane, 0))
+def _weights_at(values: Any, group: int, quad: int, ahead: tuple[int, int]) -> Any:
+    """Also asks memory for later weights: from byte ahead[0] on, and ahead[1] bytes for each line that is used."""
+    lines = 4 * TILE // LINE
+    for line in range(lines):
+        prefetch(values, (0, 0, 0, ahead[0] + ahead[1] * ((group * (GROUP // 4) + quad) * lines + line)))
     return load_bytes(values, (group, quad, 0, 0), TILE)
 
 
 @inlined
-def _one_row(values: Any, scales: Any, inputs: Activations, row: int) -> Any:
+def _one_row(values: Any, scales: Any, inputs: Activations, row: int, ahead: tuple[int, int]) -> Any:
     result = filled(0.0, TILE)
     for group in range(len(values)):
         sums = filled(inputs.offsets[row, group], TILE)
         for quad in range(GROUP // 4):
-            sums = dot_bytes(inputs.values, (row, group * GROUP + 4 * quad), _weights_at(values, group, quad), sums)
+            weights = _weights_at(values, group, quad, ahead)
+            sums = dot_bytes(inputs.values, (row, group * GROUP + 4 * quad), weights, sums)
         result += sums * (load(scales, (group, 0), TILE) * inputs.scales[row, group])
     return result
 
 
 @inlined
-def _four_rows(values: Any, scales: Any, inputs: Activations, rows: tuple[int, int, int, int]) -> Any:
+def _four_rows(values: Any, scales: Any, inputs: Activations, rows: tuple[int, ...], ahead: tuple[int, int]) -> Any:
     """The same sums as _one_row, but each weight is loaded once for four rows."""
     a, b, c, d = rows
     result_a = result_b = result_c = result_d = filled(0.0, TILE)
@@ -78,7 +82,7 @@ def _four_rows(values: Any, scales: Any, inputs: Activations, rows: tuple[int, i
         sums_a, sums_b = filled(inputs.offsets[a, group], TILE), filled(inputs.offsets[b, group], TILE)
         sums_c, sums_d = filled(inputs.offsets[c, group], TILE), filled(inputs.offsets[d, group], TILE)
         for quad in range(GROUP // 4):
-            weights, column = _weights_at(values, group, quad), group * GROUP + 4 * quad
+            weights, column = _weights_at(values, group, quad, ahead), group * GROUP + 4 * quad
             sums_a = dot_bytes(inputs.values, (a, column), weights, sums_a)
             sums_b = dot_bytes(inputs.values, (b, column), weights, sums_b)
             sums_c = dot_bytes(inputs.values, (c, column), weights, sums_c)
@@ -102,13 +106,16 @@ def multiply(
 ) -> None:
     """Compute one of `shares` runs of output columns, for every row. With `add`, add them to `outputs`."""
     tiles, last = matrices.values.shape[1], len(outputs) - 1
+    passes = last // 4 + 1
     for tile in range(tiles * share // shares, tiles * (share + 1) // shares):
         values, scales, column = matrices.values[layer, tile], matrices.scales[layer, tile], tile * TILE
         bias = load(matrices.biases, (layer, column), TILE)
         for row in range(0, last + 1, 4):
+            # Each of several passes over this tile fetches a part of the next one, so that memory is never idle.
+            ahead = (LEAD if passes == 1 else values.size + row // 4 * (values.size // passes), LINE // passes)
             if row == last:
-                _write(outputs, row, column, _one_row(values, scales, inputs, row) + bias, add)
+                _write(outputs, row, column, _one_row(values, scales, inputs, row, ahead) + bias, add)
                 continue
-            results = _four_rows(values, scales, inputs, (row, row + 1, min(row + 2, last), min(row + 3, last)))
+            results = _four_rows(values, scales, inputs, (row, row + 1, min(row + 2, last), min(row + 3, last)), ahead)
             for offset in range(min(4, last + 1 - row)):
                 _write(outputs, row + offset, column, results[offset] + bias, add)
