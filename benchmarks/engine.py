@@ -20,9 +20,10 @@ from gpt_decoder.kernels.team import thread_count
 Row = tuple[str, str, str, str]
 MEMORY = """
 import sys, psutil, gpt_decoder, gpt_decoder.kernels.decoder
-before = psutil.Process().memory_info().rss
+before = psutil.Process().memory_info()
 engine = gpt_decoder.Engine.from_pretrained(sys.argv[1])
-print([psutil.Process().memory_info().rss - before, engine._scheduler.backend.nbytes])
+after = psutil.Process().memory_info()
+print([after.rss - before.rss, after.shared - before.shared, engine._scheduler.backend.nbytes])
 """
 
 
@@ -98,9 +99,10 @@ class Bench:
             yield self.five_strategies(model)
         for model in (GPT2, SMOLLM2):
             printed = subprocess.check_output([sys.executable, "-c", MEMORY, model], stderr=subprocess.DEVNULL)
-            held, weights = (size / 1e6 for size in json.loads(printed))
+            held, mapped, weights = (size / 1e6 for size in json.loads(printed))
             title = f"Memory held after loading, over the int8 weights: {Path(model).name} (MB)"
-            yield title, f"{held:.0f}", f"{weights:.0f}", f"{held / weights:.2f}"
+            for words, size in ((title, held), ("The same, less the pages of shared libraries", held - mapped)):
+                yield words, f"{size:.0f}", f"{weights:.0f}", f"{size / weights:.2f}"
 
 
 if __name__ == "__main__":

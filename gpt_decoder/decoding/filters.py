@@ -3,6 +3,7 @@
 They are NumPy rather than PyTorch, whose thread pool would compete with the kernels at every token.
 """
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -21,6 +22,13 @@ def softmax(scores: Scores) -> Scores:
 def log_softmax(scores: Scores) -> Scores:
     shifted = scores - scores.max()
     return shifted - np.log(np.exp(shifted).sum())
+
+
+def log_total(scores: Scores) -> float:
+    """What log_softmax takes from every score, for when only a few tokens' log-probabilities are wanted."""
+    peak = scores.max()
+    shifted = scores - peak
+    return float(peak) + math.log(np.exp(shifted, out=shifted).sum())
 
 
 def best_tokens(scores: Scores, count: int) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Choosing one token at a time: greedy decoding and sampling."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from .filters import Scores, apply_filters, best_tokens, log_softmax, softmax
+from .filters import Scores, apply_filters, best_tokens, log_total, softmax
 from .records import Candidate, Step
 from .sampling import Sampling
 
@@ -19,13 +20,15 @@ def luck_of(tokens: np.ndarray, key: int) -> np.ndarray:
     return ((bits >> 12).view(np.int64) + 0.5) * 2.0**-52
 
 
-def draw(tokens: np.ndarray, probabilities: np.ndarray, key: int) -> int:
+def draw(tokens: np.ndarray, scores: Scores, key: int) -> int:
     """Each token runs a race of random length, at a speed of its probability, and the first to finish is drawn.
 
     Strategies that share a seed give a token the same luck, so they choose alike until a filter or the
     temperature changes the winner.
     """
-    return int(tokens[(probabilities / -np.log(luck_of(tokens, key))).argmax()])
+    if len(tokens) == 1:
+        return int(tokens[0])
+    return int(tokens[(softmax(scores) / -np.log(luck_of(tokens, key))).argmax()])
 
 
 def removed_by(token: int, stages: Sequence[tuple[str, Scores]]) -> str | None:
@@ -44,23 +47,21 @@ class Sampler:
 
     def advance(self, logits: np.ndarray) -> list[Step]:
         """logits: [1, vocabulary]. Returns the one new step."""
-        history, logprobs = self.sequences[0], log_softmax(logits[0])
+        history, raw = self.sequences[0], logits[0]
         generated = len(history) - self.prompt_length
-        stages = list(apply_filters(logits[0], self.sampling, history, generated, self.end_tokens))
-        scores = stages[-1][1] if stages else logits[0]
+        stages = list(apply_filters(raw, self.sampling, history, generated, self.end_tokens))
+        scores = stages[-1][1] if stages else raw
         survivors = np.flatnonzero(scores > -np.inf)
-        probabilities = np.zeros_like(scores)
-        probabilities[survivors] = chances = softmax(scores[survivors])
-        token = (
-            draw(survivors, chances, self.random.bit_generator.random_raw())
-            if len(survivors) > 1
-            else int(survivors[0])
-        )
+        kept = scores[survivors]
+        token = draw(survivors, kept, self.random.bit_generator.random_raw())
 
-        candidates = tuple(
-            Candidate(rival, float(logprobs[rival]), float(probabilities[rival]), removed_by(rival, stages))
-            for rival in dict.fromkeys([*best_tokens(logprobs, CANDIDATES).tolist(), token])
-        )
+        before, after = log_total(raw), log_total(kept)
+        candidates = {
+            rival: Candidate(
+                rival, float(raw[rival]) - before, math.exp(float(scores[rival]) - after), removed_by(rival, stages)
+            )
+            for rival in [*best_tokens(raw, CANDIDATES).tolist(), token]
+        }
         history.append(token)
         self.done = token in self.end_tokens or generated + 1 == self.sampling.max_new_tokens
-        return [Step(token, float(logprobs[token]), candidates)]
+        return [Step(token, candidates[token].logprob, tuple(candidates.values()))]

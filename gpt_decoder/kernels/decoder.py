@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,8 @@ class Int8Decoder:
     def __init__(self, model: Any) -> None:
         if reason := why_not_covered(model):
             raise ValueError(f"The kernels cannot run this model: {reason}.")
-        self.config = config = model.config
+        # A plain copy: a transformers config is slow to read, and every step reads it.
+        self.config = config = SimpleNamespace(**model.config.to_dict())
         self.threads = thread_count()
         stack, blocks = model.model, model.model.layers
         attentions, mlps = [block.self_attn for block in blocks], [block.mlp for block in blocks]
@@ -102,7 +104,7 @@ class Int8Decoder:
         self.embeddings = self.model.head if tied else pack([(stack.embed_tokens,)], gain)
         self.gain = _floats(gain)
         self.positions = None if stack.embed_positions is None else _floats(stack.embed_positions.weight)
-        self.frequencies = _floats(rotary_frequencies(config) if self.positions is None else torch.empty(0))
+        self.frequencies = _floats(rotary_frequencies(model.config) if self.positions is None else torch.empty(0))
         with _compiling:
             if not _compiled:
                 example = self._batch([0], np.zeros((1, 4), np.int64), [0])
@@ -163,13 +165,13 @@ class Int8Decoder:
         hidden[:, :size] /= self.gain
         if self.positions is not None:
             hidden[:, :size] += self.positions[positions]
-        angles = positions.astype(np.float32)[:, None] * self.frequencies
+        angles = positions.astype(np.float32)[:, None, None] * self.frequencies
         groups = max(matrices.values.shape[2] for matrices in model[:5])
-        group_heads, longest = model.heads // model.key_value_heads, round_up(positions.max() + 1 + LANES, LANES)
+        group_heads, longest = model.heads // model.key_value_heads, round_up(int(positions.max()) + 1 + LANES, LANES)
         return Batch(
             hidden=hidden,
             places=places,
-            rotations=np.stack((np.cos(angles), np.sin(angles)), axis=1),
+            rotations=np.concatenate((np.cos(angles), np.sin(angles)), axis=1),
             wanted=np.array(wanted, np.int64),
             logits=_aligned(len(wanted), model.head.biases.shape[1]),
             wide=_aligned(count, max(model.qkv.biases.shape[1], model.up.biases.shape[1]) + LANES),

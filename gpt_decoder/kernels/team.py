@@ -8,8 +8,9 @@ OpenMP's barriers would stall on every one of some 300 phases.
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -87,10 +88,17 @@ def wait_for_tasks(counters: Any, end: int) -> bool:
     return looks < PATIENCE
 
 
+def _help(jobs: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        jobs.get()()
+
+
 @cache
-def _helpers(count: int, process: int) -> ThreadPoolExecutor:
-    """Asleep between steps. A forked process inherits no threads, and so gets its own."""
-    return ThreadPoolExecutor(count, thread_name_prefix="kernel")
+def _helper(thread: int, process: int) -> SimpleQueue[Callable[[], None]]:
+    """Where to give a helper work. It sleeps between steps. A forked process inherits no threads, and gets its own."""
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+    Thread(target=_help, args=(jobs,), name=f"kernel-{thread}", daemon=True).start()
+    return jobs
 
 
 def run_together(work: Callable[[Any, int], bool], threads: int) -> None:
@@ -102,5 +110,5 @@ def run_together(work: Callable[[Any, int], bool], threads: int) -> None:
             time.sleep(0)  # the thread with the unfinished task may need this very core
 
     for thread in range(1, threads):
-        _helpers(threads - 1, os.getpid()).submit(take_part, thread)
+        _helper(thread, os.getpid()).put(partial(take_part, thread))
     take_part(0)
