@@ -1,8 +1,5 @@
 """The two ways to run a step: PyTorch, which is the reference, and the int8 kernels."""
 
-import contextlib
-import ctypes
-import gc
 import warnings
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -84,10 +81,3 @@ def choose_backend(model: Any, weights: str | None) -> tuple[Backend, torch.dtyp
     model = model.eval() if weights is None else model.eval().float()
     path = f"PyTorch, {str(model.dtype).removeprefix('torch.')} on {model.device.type}{aside}"
     return TorchBackend(model), model.dtype, model.device, path
-
-
-def return_freed_memory() -> None:
-    """glibc otherwise keeps the pages of the float weights and of the compiler."""
-    gc.collect()
-    with contextlib.suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)

@@ -13,8 +13,9 @@ from ..decoding.records import Completion, Step
 from ..decoding.sampling import Sampling
 from ..model.cache import KVCache
 from ..model.config import GPTDecoderConfig
-from .backends import choose_backend, return_freed_memory
+from .backends import choose_backend
 from .loading import DEFAULT_MODEL, load_model, load_tokenizer
+from .memory import return_freed_memory
 from .prompts import Prompt, encode_prompt, is_chat
 from .request import Request
 from .scheduler import Scheduler

@@ -12,6 +12,7 @@ from starlette.middleware import Middleware
 
 from ..dates.tables import MAX_FILE_BYTES
 from ..engine.loading import DEFAULT_MODEL
+from ..engine.memory import keep_heap_compact
 from . import limits
 from .chat_tab import ChatTab
 from .compare_tab import GPT2, CompareTab
@@ -104,6 +105,7 @@ def launch(
     """Serve the app until it is interrupted."""
     if on_zerogpu():
         import spaces  # noqa: F401  # it must come before anything asks about CUDA
+    keep_heap_compact()
     models, offline = load_models(model, other_models)
     if on_zerogpu():
         models.move_chat_to_zerogpu()

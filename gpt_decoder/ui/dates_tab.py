@@ -14,6 +14,8 @@ from ..dates.files import SUFFIXES, ColumnJob, default_output, open_table
 from ..dates.judge import DEFAULT_MAX_YEAR, FIRST_YEAR, LAST_YEAR, ORDERS, DateResult
 from ..dates.tables import column_names
 from ..dates.transcript import MAX_TEXT_LENGTH
+from ..dates.workbook import Workbook
+from ..engine.memory import return_freed_memory
 from . import charts, limits
 from .errors import Refusal, politely, reporting
 from .language import Voice, choices
@@ -171,6 +173,8 @@ class DatesTab:
             job, output = ColumnJob(Path(file), column), Path(scratch, default_output(Path(file)).name)
             for done in job.run(self.page.models.dates, output, *options):
                 yield notice(say("dates.progress", done=done, count=len(job.cells))), hidden
+            if isinstance(job.table, Workbook):
+                return_freed_memory()  # its cells refer to each other, and so outlive it
             yield preview(job, say), gr.update(visible=True, value=str(output))  # Gradio copies it before we go on
 
     def api(self, text: str, order: str, max_year: int) -> dict[str, Any]:

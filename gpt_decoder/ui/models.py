@@ -10,10 +10,11 @@ import torch
 
 from ..dates.translator import DateTranslator
 from ..decoding.sampling import Sampling
-from ..engine.backends import TorchBackend, return_freed_memory
+from ..engine.backends import TorchBackend
 from ..engine.chat import Reply, reply_to
 from ..engine.engine import Engine
 from ..engine.loading import load_model
+from ..engine.memory import return_freed_memory
 from ..engine.prompts import Message
 from . import limits
 from .errors import Refusal, logger
