@@ -69,7 +69,8 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
 
     def _prepare_generated_length(self, *args: Any, **kwargs: Any) -> Any:
         """Have generate() stop at the end of the context, rather than fail there and lose its text."""
-        settings, context = super()._prepare_generated_length(*args, **kwargs), self.config.max_position_embeddings
+        settings = super()._prepare_generated_length(*args, **kwargs)  # type: ignore[misc]
+        context = self.config.max_position_embeddings
         if settings.max_length > context + 1:  # the last token is never fed back
             warnings.warn(f"The text will stop at the end of the model's context of {context} tokens.", stacklevel=2)
             settings.max_length = context + 1
