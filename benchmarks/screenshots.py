@@ -16,7 +16,7 @@ if __name__ == "__main__":
         page.goto(app.url)
         page.locator("#message textarea").fill("In two sentences, why is the sky blue?")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("button", name="Retry")).to_be_visible()
+        page.wait_for_timeout(4000)  # nothing on the page says that a reply has ended
         page.screenshot(path=IMAGES / "chat.png")
 
         page.get_by_role("tab", name="Compare").click()
@@ -24,7 +24,7 @@ if __name__ == "__main__":
         expect(page.locator("#columns .run")).to_have_count(5)
         expect(page.locator("#columns dd", has_text="…")).to_have_count(0)
         page.locator(".run-top_p .fork").click()
-        page.locator(".inspector button").nth(1).click()
+        page.locator(".inspector button").nth(2).click()
         expect(page.locator("#branch .run")).to_be_visible()
         expect(page.locator("#branch dd", has_text="…")).to_have_count(0)
         top, tree = (
