@@ -4,6 +4,7 @@ import filecmp
 import json
 import shutil
 
+import httpx2
 import pytest
 import torch
 from fake_hub import FakeHub
@@ -37,6 +38,11 @@ print(json.dumps([date, results]))
 """
 
 
+def send_to_loopback_only(client, request, send=httpx2.Client.send, **options):
+    assert request.url.host == "127.0.0.1", f"A test tried to reach {request.url.host}."
+    return send(client, request, **options)
+
+
 @pytest.fixture(autouse=True)
 def hub(monkeypatch, tmp_path):
     with FakeHub() as hub:
@@ -52,6 +58,8 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
         monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # it keeps the endpoint of its first use
+        monkeypatch.setattr(httpx2.Client, "send", send_to_loopback_only)
         monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)
         yield hub
         hub.shutdown()
