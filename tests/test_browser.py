@@ -1,7 +1,6 @@
 """The page, in Chromium."""
 
 import json
-import os
 import re
 import shutil
 
@@ -219,8 +218,6 @@ def test_every_tab_is_translated_accessible_and_fits(visit, language, width, the
         findings = Axe().run(page, context=OUR_MARKUP).response["violations"]
         serious = [each for each in findings if each["impact"] in ("serious", "critical")]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], tab
-        if os.environ.get("SHOTS"):
-            page.screenshot(path=f"/tmp/shot-{language}-{tab}.png", full_page=True)
 
 
 def test_the_switch_changes_every_tab_and_the_errors(visit):
