@@ -94,6 +94,31 @@ def test_a_reply_streams_stops_and_is_retried(visit, app):
     expect(page.locator("#conversation [data-testid=user]")).to_have_count(1)
 
 
+def test_a_stop_confirmed_late_leaves_the_conversation_usable(visit, app):
+    """On a slow machine, the page hears that the reply has ended only after its own request to stop has returned."""
+    page, app.pause, held = visit(), 0.05, []
+    page.route("**/cancel", lambda route: (held.append(route.request), route.fulfill(json={})))
+    send(page, "Hello")
+    wait_until(lambda: tokens_shown(page) > 0)
+    with page.expect_response("**/reset"):
+        press(page, "Stop")
+    page.request.post(held[0].url, data=held[0].post_data_json)
+    wait_until(lambda: not app.scheduler.active)
+    app.pause = 0
+    press(page, "Retry")
+    expect(page.get_by_text("length limit")).to_be_visible()
+
+
+def test_a_question_stopped_in_the_queue_goes_back_to_its_box(visit, app, monkeypatch):
+    monkeypatch.setattr(app.gates.chat, "running", 0)
+    page = visit()
+    send(page, "Hello")
+    expect(page.locator("#conversation")).to_contain_text(Voice()("app.queue_place", place=1))
+    press(page, "Stop")
+    expect(page.locator("#conversation [data-testid=user]")).to_have_count(0)
+    expect(page.locator("#message textarea")).to_have_value("Hello")
+
+
 def test_a_refusal_keeps_the_conversation_and_it_can_be_edited_and_undone(visit):
     page = visit()
     questions, finished = page.locator("#conversation [data-testid=user]"), page.get_by_text("length limit")

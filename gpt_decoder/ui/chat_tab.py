@@ -154,6 +154,8 @@ class ChatTab:
             *(example.click(self.on_send, [example, *inputs], outputs, **PAGE_EVENT) for example in self.examples),
         ]
         self.stop.click(None, cancels=runs)
+        for run in runs:  # stopped: the page may be behind, or show a question that was taken back
+            run.failure(shown, [self.conversation, language], self.chatbot, **PAGE_EVENT)
         self.chatbot.undo(self.on_undo, [self.conversation, language], outputs, cancels=runs, **PAGE_EVENT)
         self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT)
         language.change(shown, [self.conversation, language], self.chatbot, **PAGE_EVENT)
@@ -211,7 +213,6 @@ class ChatTab:
                 yield shown(conversation, language), "" if typed and "reply" in answer else gr.skip()
                 typed = typed and "reply" not in answer
         except gr.Error as error:
-            # An error raised from here would also cover the conversation with a banner.
             gr.Warning(error.message, title=error.title)
             yield shown(conversation, language), gr.skip()
 

@@ -54,7 +54,7 @@ def reporting(say: Voice) -> Iterator[None]:
 
 
 def politely(outputs: int) -> Callable[[Any], Any]:
-    """For an event of the page: show an error as a passing message. Raised, it would also cover the outputs.
+    """For an event of the page: show an error as a passing message.
 
     Like every streaming handler, it yields before it takes anything. Gradio never closes a generator that is
     cancelled before its first yield, which would then keep its place in the queue and in the batch.
