@@ -57,4 +57,7 @@ def load_tokenizer(name: str | os.PathLike) -> Any:
             raise OSError("its tokenizer files are missing or damaged.") from error
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes up an empty one
             raise OSError("its tokenizer files are missing.")
+    if type(tokenizer).__name__ in ("GPT2Tokenizer", "LlamaTokenizer", "Qwen2Tokenizer"):
+        # These keep the Python copies that their tables were built from, and never read them again: 19 MB for GPT-2.
+        tokenizer._vocab = tokenizer._merges = None
     return tokenizer

@@ -55,6 +55,9 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
         finally:
             numba.config.CACHE_DIR = users_setting
         if Path(cached.stats.cache_path).is_relative_to(folder):  # if it cannot write there, Numba goes elsewhere
+            # compile() would load it too, but only after setting up the whole compiler, which takes 30 MB.
+            if stored := cached._cache._load_overload(signature, cached.targetctx):
+                cached.add_overload(stored)
             cached.compile(signature)
             compiled = cached
             if cached.stats.cache_misses:
