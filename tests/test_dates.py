@@ -122,6 +122,17 @@ def test_batches_on_several_threads_keep_their_order(translator):
     assert torch.get_num_threads() == 2
 
 
+def test_the_kernels_read_as_pytorch_does_and_the_batch_changes_nothing(translator):
+    random = Random("kernels")
+    texts = [draw_example(random)[0] for _ in range(60)]
+    results, reference = translator.translate_many(texts), DateTranslator.from_pretrained(weights="float32")
+    assert results == [translator.translate(text) for text in texts]
+    for result, expected in zip(results, reference.translate_many(texts), strict=True):
+        assert result.confidence == pytest.approx(expected.confidence, abs=0.05)
+        assert result.iso == expected.iso or "unsure" in (result.status, expected.status)
+    assert results != reference.translate_many(texts)  # two paths were indeed compared
+
+
 def test_one_bad_cell_never_fails_the_batch(translator):
     cells = [None, float("nan"), "\ud800", "二〇二一年", "3 mars 2021" + " x" * 200, "3 mars 2021"]
     results = translator.translate_many(cells)

@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import random_ids, run_python, tiny_model
 
-from gpt_decoder import Engine, KVCache, Sampling
+from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, KVCache, Sampling
+from gpt_decoder.dates.reader import start_on_pytorch
 from gpt_decoder.kernels import compiling, team
 from gpt_decoder.kernels.decoder import Int8Decoder
+from gpt_decoder.kernels.seq2seq import Int8Seq2Seq
 
 
 def relative_error(logits, expected):
@@ -45,6 +47,50 @@ def test_the_step_matches_pytorch_on_odd_shapes(shape, heads, pieces, dtype):
 
 
 @torch.no_grad()
+def tiny_seq2seq(**shape):
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "head_dim": 16, "num_attention_heads": 2, "num_hidden_layers": 2} | shape
+    config = GPTDecoderConfig(vocab_size=40, num_encoder_layers=3, max_position_embeddings=40, pad_token_id=0, **shape)
+    model = GPTDecoderForSeq2SeqLM(config).eval()
+    for weight in model.parameters():  # so that no two norms, and no two biases, are alike
+        weight += torch.randn_like(weight) * (0.3 if weight.ndim == 1 else 0.07)
+    return model
+
+
+@settings(max_examples=15)
+@given(
+    shape=st.fixed_dictionaries(
+        {
+            "hidden_size": st.integers(24, 100),
+            "intermediate_size": st.integers(1, 100),
+            "num_key_value_heads": st.sampled_from([1, 2]),
+            "encoder_conv_width": st.sampled_from([1, 3, 5]),
+            "position_type": st.sampled_from(["rotary", "learned"]),
+            "qkv_bias": st.booleans(),
+        }
+    ),
+    sources=st.lists(st.lists(st.integers(1, 39), min_size=1, max_size=40), min_size=1, max_size=5),
+)
+def test_the_encoder_decoder_matches_pytorch_on_odd_shapes(shape, sources):
+    model = tiny_seq2seq(**shape)
+    ours, reference = Int8Seq2Seq(model).start(sources, 3), start_on_pytorch(model, sources, 3)
+    for position in range(3):
+        tokens = np.arange(len(sources)) + 7 * position
+        assert relative_error(ours(tokens), reference(tokens)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("sources", "steps"),
+    [([], []), ([[]], []), ([[40]], []), ([[1] * 41], []), ([[1]], [[-1]]), ([[1]], [[1, 2]]), ([[1]], [[1]] * 3)],
+)
+def test_the_encoder_decoder_checks_sizes(sources, steps):
+    with pytest.raises(ValueError):
+        next_logits = Int8Seq2Seq(tiny_seq2seq()).start(sources, 2)
+        for tokens in steps:
+            next_logits(np.array(tokens))
+
+
+@torch.no_grad()
 def test_every_family(pair):
     tokens = random_ids(40)
     logits = Int8Decoder(pair[0]).forward([(KVCache(pair[0].config, 40), [tokens])], every_position=True)
@@ -67,7 +113,7 @@ def test_the_largest_products_do_not_saturate():
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere, the other tests already run the portable path")
 def test_the_portable_path():
     chosen = "odd_shapes or saturate"
-    assert "2 passed" in run_python("-m", "pytest", __file__, "-k", chosen, NUMBA_CPU_NAME="generic")
+    assert "3 passed" in run_python("-m", "pytest", __file__, "-k", chosen, NUMBA_CPU_NAME="generic")
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -133,11 +179,11 @@ class TestCompiledCode:
 
     def test_is_reused_unless_damaged(self):
         compiling.compile_cached(double, (1,))
-        assert compiling.compile_cached(double, (1,)).stats.cache_hits
+        assert not compiling.compile_cached(double, (1,)).stats.cache_misses
         (code,) = compiling.cache_folder().glob("*/*.nbc")
         code.write_bytes(code.read_bytes()[:200] + bytes(500) + code.read_bytes()[700:])
         compiled = compiling.compile_cached(double, (1,))
-        assert compiled(4) == 8 and not compiled.stats.cache_hits
+        assert compiled(4) == 8 and compiled.stats.cache_misses
 
     def test_needs_no_writable_cache(self, tmp_path):
         (tmp_path / "cache").write_text("A file where the folder should be stops even root.")

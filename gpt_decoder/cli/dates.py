@@ -50,13 +50,18 @@ def _dates(options: Namespace) -> None:
         _translate_texts(options)
 
 
+def _translator(model: str, rows: int) -> DateTranslator:
+    """A few rows are done before the kernels would be ready."""
+    return DateTranslator.from_pretrained(model, "auto" if rows > 2000 else "float32")
+
+
 def _translate_texts(options: Namespace) -> None:
     texts = options.inputs
     if texts in ([], ["-"]):
         texts = [line.rstrip("\r\n") for line in islice(sys.stdin, MAX_ROWS + 1)]
     if len(texts) > MAX_ROWS:
         raise TableError("too_many_rows", limit=MAX_ROWS)
-    translator = DateTranslator.from_pretrained(options.model)
+    translator = _translator(options.model, len(texts))
     readings: list[Reading] = []
     with tqdm(total=len(texts), unit=" dates", delay=1) as progress:
         for chunk in translator._read(texts):
@@ -80,7 +85,7 @@ def _translate_file(options: Namespace) -> None:
         raise ValueError(f"{output} already exists. To replace it, name it with --output.")
     job = ColumnJob(path, options.column, options.encoding)
     with tqdm(total=len(job.cells), unit=" rows") as progress:
-        for done in job.run(DateTranslator.from_pretrained(options.model), output, options.order, options.max_year):
+        for done in job.run(_translator(options.model, len(job.cells)), output, options.order, options.max_year):
             progress.update(done - progress.n)
         progress.update(len(job.cells) - progress.n)
     counts = Counter(result.status for result in job.results.values())

@@ -1,56 +1,79 @@
 """Running the date model: greedy decoding of a batch of texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from .transcript import MAX_TRANSCRIPT_TOKENS
 
-BATCH_TOKENS = 3072
+BATCH_TOKENS = 1024
+
+NextLogits = Callable[[np.ndarray], np.ndarray]  # from each row's latest token to its logits
+Start = Callable[[Sequence[list[int]], int], NextLogits]  # reads the sources, and makes room for so many tokens
 
 
 @torch.inference_mode()
-def decode_greedily(model: Any, sources: Sequence[list[int]]) -> tuple[list[list[int]], list[float]]:
-    """For each source, the tokens written before [EOS], and the model's probability for all of them."""
-    config, longest = model.config, max(map(len, sources))
-    input_ids = torch.tensor([source + [config.pad_token_id] * (longest - len(source)) for source in sources])
-    mask = input_ids != config.pad_token_id
-    encoded = model.encoder(input_ids, mask)
-    cache = model.new_cache(MAX_TRANSCRIPT_TOKENS, rows=len(sources))
-    token = torch.full((len(sources),), config.decoder_start_token_id)
-    ended, confidence = torch.zeros(len(sources), dtype=torch.bool), torch.ones(len(sources))
-    written: list[Tensor] = []
-    while len(written) < MAX_TRANSCRIPT_TOKENS and not ended.all():
-        logits = model(
-            attention_mask=mask, encoder_outputs=encoded, decoder_input_ids=token[:, None], cache=cache
-        ).logits
-        probability, token = logits[:, -1].float().softmax(dim=-1).max(dim=-1)
-        confidence *= probability.masked_fill(ended, 1.0)
-        ended |= token == config.eos_token_id
-        written.append(token.masked_fill(ended, config.eos_token_id))
-    rows = torch.stack(written, dim=1).tolist()
-    return [[token for token in row if token != config.eos_token_id] for row in rows], (confidence * ended).tolist()
+def start_on_pytorch(model: Any, sources: Sequence[list[int]], capacity: int) -> NextLogits:
+    padding, longest = model.config.pad_token_id, max(map(len, sources))
+    input_ids = torch.tensor([source + [padding] * (longest - len(source)) for source in sources])
+    mask = input_ids != padding
+    encoded, cache = model.encoder(input_ids, mask), model.new_cache(capacity, rows=len(sources))
+
+    @torch.inference_mode()
+    def next_logits(token_ids: np.ndarray) -> np.ndarray:
+        latest = torch.from_numpy(token_ids)[:, None]
+        output = model(attention_mask=mask, encoder_outputs=encoded, decoder_input_ids=latest, cache=cache)
+        return output.logits[:, -1].float().numpy()
+
+    return next_logits
 
 
-def decode_all(model: Any, sources: Sequence[list[int]]) -> dict[int, tuple[list[int], float]]:
-    """The same for any number of sources, by index. The matrices are small, so each thread takes whole batches."""
+class Reader:
+    def __init__(self, model: Any, int8: bool = False) -> None:
+        """With `int8` it runs on the kernels, if they cover the model."""
+        self.first_token, self.end_token = model.config.decoder_start_token_id, model.config.eos_token_id
+        self.start: Start = partial(start_on_pytorch, model)
+        if int8:
+            from ..kernels.seq2seq import Int8Seq2Seq  # Numba is slow to import
+            from ..kernels.stack import why_not_covered
 
-    def decode(batch: list[int]) -> list[tuple[int, tuple[list[int], float]]]:
-        written, confidences = decode_greedily(model, [sources[index] for index in batch])
-        return list(zip(batch, zip(written, confidences, strict=True), strict=True))
+            if why_not_covered(model) is None:
+                self.start = Int8Seq2Seq(model).start
 
-    batches, threads = list(batches_by_length(sources)), torch.get_num_threads()
-    if len(batches) < 2 or threads == 1:
-        return dict(chain.from_iterable(map(decode, batches)))
-    try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            return dict(chain.from_iterable(pool.map(decode, batches)))
-    finally:
-        torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
+    def decode(self, sources: Sequence[list[int]]) -> list[tuple[list[int], float]]:
+        """For each source, the tokens written before [EOS], and the model's probability for all of them."""
+        next_logits, tokens = self.start(sources, MAX_TRANSCRIPT_TOKENS), np.full(len(sources), self.first_token)
+        ended, confidences = np.zeros(len(sources), bool), np.ones(len(sources))
+        written: list[np.ndarray] = []
+        while len(written) < MAX_TRANSCRIPT_TOKENS and not ended.all():
+            logits = next_logits(tokens)
+            tokens = logits.argmax(axis=1)
+            probabilities = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)  # softmax's largest
+            confidences *= np.where(ended, 1, probabilities)
+            ended |= tokens == self.end_token
+            written.append(np.where(ended, self.end_token, tokens))
+        transcripts = [[token for token in row if token != self.end_token] for row in np.stack(written, 1).tolist()]
+        return list(zip(transcripts, (confidences * ended).tolist(), strict=True))
+
+    def decode_all(self, sources: Sequence[list[int]]) -> dict[int, tuple[list[int], float]]:
+        """The same for any number of sources, by index. The matrices are small, so each thread takes whole batches."""
+
+        def decode(batch: list[int]) -> list[tuple[int, tuple[list[int], float]]]:
+            return list(zip(batch, self.decode([sources[index] for index in batch]), strict=True))
+
+        batches, threads = list(batches_by_length(sources)), torch.get_num_threads()
+        if len(batches) < 2 or threads == 1:
+            return dict(chain.from_iterable(map(decode, batches)))
+        try:
+            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+                return dict(chain.from_iterable(pool.map(decode, batches)))
+        finally:
+            torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
 
 
 def batches_by_length(sources: Sequence[list[int]]) -> Iterator[list[int]]:

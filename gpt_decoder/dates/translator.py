@@ -9,9 +9,10 @@ from typing import Any
 from ..engine.loading import explained, load_tokenizer, locate
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
-from .reader import cross_attention, decode_all, decode_greedily
+from .reader import Reader, cross_attention
 from .transcript import MAX_TEXT_LENGTH
 
+WEIGHTS = ("auto", "float32")
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
 DEFAULT_THRESHOLD = 0.9  # for a checkpoint whose config has no calibrated one
 
@@ -23,13 +24,22 @@ class DateTranslator:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
         self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        self._reader = Reader(model)
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike = "dates") -> "DateTranslator":
-        """The shipped checkpoint, or a Hub name or folder."""
+    def from_pretrained(cls, name: str | os.PathLike = "dates", weights: str = "auto") -> "DateTranslator":
+        """The shipped checkpoint, or a Hub name or folder.
+
+        weights: "auto" runs on the int8 kernels, which are compiled once; "float32" uses PyTorch alone.
+        """
+        if weights not in WEIGHTS:
+            raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
         with explained(name):
             model = GPTDecoderForSeq2SeqLM.from_pretrained(locate(name), dtype="float32")
-        return cls(model, load_tokenizer(name))
+        translator = cls(model, load_tokenizer(name))
+        if weights == "auto":
+            translator._reader = Reader(model, int8=True)
+        return translator
 
     def translate(self, text: str, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
         """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""
@@ -81,7 +91,7 @@ class DateTranslator:
         encoded = self._sources(texts)
         readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
-        for index, (tokens, confidence) in decode_all(self.model, [source for _, source in readable]).items():
+        for index, (tokens, confidence) in self._reader.decode_all([source for _, source in readable]).items():
             readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
         return readings
 
@@ -111,7 +121,7 @@ class DateTranslator:
     def _attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
         """The characters read, the tokens written, and how much each of these looked at each of those."""
         source = self._sources([text])[text]
-        if isinstance(source, DateResult) or not (written := decode_greedily(self.model, [source])[0][0]):
+        if isinstance(source, DateResult) or not (written := self._reader.decode([source])[0][0]):
             return None
         names = self.tokenizer.convert_ids_to_tokens
         return names(source), names(written), cross_attention(self.model, source, written)

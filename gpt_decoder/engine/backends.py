@@ -71,7 +71,8 @@ def choose_backend(model: Any, weights: str | None) -> tuple[Backend, torch.dtyp
     """The backend, the dtype and device of its float caches, and words that say which it is."""
     aside = ""
     if weights == "int8" or (weights == "auto" and model.device.type == "cpu"):
-        from ..kernels.decoder import Int8Decoder, why_not_covered  # Numba is slow to import
+        from ..kernels.decoder import Int8Decoder  # Numba is slow to import
+        from ..kernels.stack import why_not_covered
 
         reason = why_not_covered(model)
         if reason is None:

@@ -39,6 +39,8 @@ def pack(layers: Sequence[Sequence[Any]], input_gain: Tensor | None = None) -> M
 
     With `input_gain`, the columns are multiplied by it, and the inputs must be divided by it.
     """
+    if not layers:
+        return Matrices(np.empty((0,) * 6, np.uint8), np.empty((0,) * 4, np.int16), np.empty((0, 0), np.float32))
     outputs = round_up(sum(len(linear.weight) for linear in layers[0]), TILE)
     inputs = round_up(layers[0][0].weight.shape[1], GROUP)
     shape = (len(layers), outputs // TILE, inputs // GROUP)
