@@ -177,7 +177,7 @@ def GPU(function):
 
 def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, tmp_path):
     own_model = tmp_path / "own"
-    tiny_model(hidden_act="relu").save_pretrained(own_model)  # runs on PyTorch: the copy need not compile kernels
+    tiny_model().save_pretrained(own_model)
     tokenizer.save_pretrained(own_model)
     command("publish", "space", "me/cpu")
     command("publish", "space", "me/app", "--model", own_model, "--hardware", "zerogpu")

@@ -175,21 +175,28 @@ def double(number):
 class TestCompiledCode:
     @pytest.fixture(autouse=True)
     def cache_home(self, tmp_path, monkeypatch):
-        monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
-    def test_is_reused_unless_damaged(self):
-        compiling.compile_cached(double, (1,))
-        assert not compiling.compile_cached(double, (1,)).stats.cache_misses
-        (code,) = compiling.cache_folder().glob("*/*.nbc")
-        code.write_bytes(code.read_bytes()[:200] + bytes(500) + code.read_bytes()[700:])
-        compiled = compiling.compile_cached(double, (1,))
-        assert compiled(4) == 8 and compiled.stats.cache_misses
+    @pytest.fixture
+    def compiles(self, capsys):
+        def run():
+            assert compiling.compile_cached(double, (1,))(4) == 8
+            return "Compiling" in capsys.readouterr().err
 
-    def test_needs_no_writable_cache(self, tmp_path):
+        return run
+
+    @pytest.mark.parametrize("damage", [lambda code: code[:200] + bytes(500) + code[700:], lambda _: b""])
+    def test_is_reused_unless_damaged(self, compiles, damage, tmp_path):
+        assert compiles() and not compiles()
+        (file,) = tmp_path.glob("cache/gpt-decoder/*")
+        file.write_bytes(damage(file.read_bytes()))
+        assert compiles() and not compiles()
+
+    def test_needs_no_writable_cache(self, compiles, tmp_path):
         (tmp_path / "cache").write_text("A file where the folder should be stops even root.")
-        assert compiling.compile_cached(double, (1,))(4) == 8
+        assert compiles() and compiles()
 
-    def test_is_not_shared_between_cpus(self, monkeypatch):
-        ours = compiling.cache_folder()
+    def test_is_not_shared_between_cpus(self, compiles, monkeypatch):
+        assert compiles()
         monkeypatch.setattr(compiling, "FEATURES", "+another")
-        assert compiling.cache_folder() != ours
+        assert compiles()

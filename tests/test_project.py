@@ -2,17 +2,17 @@ import subprocess
 import sys
 import tomllib
 
+from gradio_client import Client
 from huggingface_hub import SpaceCard
-from support import ROOT, run_python
+from support import ROOT, run_python, served
 
 INSTALLED = """
 import sys, gpt_decoder
 assert "gradio" not in sys.modules and "numba" not in sys.modules
 assert gpt_decoder.__file__.startswith(sys.argv[1])
 from gpt_decoder.cli import main
-import gpt_decoder.ui.app
 assert main(["dates", "le 3 mars 2021"]) == 0
-assert main(["generate", "Il", "--model", "french-tiny", "--weights", "float32", "--max-new-tokens", "3"]) == 0
+assert main(["generate", "Il", "--model", "french-tiny", "--max-new-tokens", "3"]) == 0
 assert main(["publish", "space", "me/app", "--dry-run"]) == 0
 """
 
@@ -32,3 +32,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert printed.startswith("2021-03-03\tok")
     for file in ("checkpoints/french-tiny/model.safetensors", "gpt_decoder/ui/static/style.css", "requirements.txt"):
         assert f"  {file}\n" in printed
+    program = tmp_path / "site" / "bin" / "gpt-decoder"
+    with served(program, "app", "--model", "french-tiny", cwd=tmp_path, PYTHONPATH=str(tmp_path / "site")) as url:
+        assert Client(url, verbose=False).predict("Il était", strategy="greedy", max_new_tokens=4, api_name="/chat")

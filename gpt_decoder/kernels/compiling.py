@@ -1,16 +1,19 @@
 """What the kernels are compiled for, and keeping the compiled code on disk."""
 
 import contextlib
-import hashlib
 import os
-import shutil
+import pickle
 import sys
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
+from numba.core import serialize
 from numba.core.codegen import get_host_cpu_features
+from numba.core.compiler import CompileResult
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 # The best instructions that this CPU has for dot products of bytes.
@@ -24,44 +27,32 @@ kernel: Any = numba.njit(fastmath={"reassoc", "contract"}, **OPTIONS)
 inlined: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
 
 
-def cache_folder() -> Path:
-    """A folder for this CPU, these versions and this source code, so nothing stale or foreign is run."""
-    target = (FEATURES, numba.config.CPU_NAME, numba.__version__, sys.version, __file__)
+def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path:
+    """A name for this CPU, these versions and this source code, so nothing stale or foreign is run."""
+    versions = (numba.__version__, llvmlite.__version__, sys.version)
+    target = (FEATURES, numba.config.CPU_NAME, versions, function.__qualname__, signature)
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(root, "gpt-decoder", hashlib.sha256(repr(target).encode() + sources).hexdigest()[:16])
-
-
-def _checksum(folder: Path) -> bytes:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*/*.nb?")))).digest()
+    root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(root, "gpt-decoder", sha256(repr(target).encode() + sources).hexdigest()[:16] + ".kernel")
 
 
 def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """Compile `function` for arguments like these. A cache that is damaged or unusable costs only time."""
-    signature = tuple(numba.typeof(argument) for argument in arguments)
-    folder, compiled = cache_folder(), numba.njit(**OPTIONS)(function)
-    seal = folder / "checksum"
-    users_setting = numba.config.CACHE_DIR
-    with contextlib.suppress(OSError, RuntimeError):
-        # Numba would run damaged machine code without noticing.
-        intact = seal.exists() and seal.read_bytes() == _checksum(folder)
-        if not intact:
-            print("Compiling the kernels for this CPU. This happens once, and takes under a minute.", file=sys.stderr)
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir(parents=True)
-        numba.config.CACHE_DIR = str(folder)
-        try:
-            cached = numba.njit(cache=True, **OPTIONS)(function)
-        finally:
-            numba.config.CACHE_DIR = users_setting
-        if Path(cached.stats.cache_path).is_relative_to(folder):  # if it cannot write there, Numba goes elsewhere
-            # compile() would load it too, but only after setting up the whole compiler, which takes 30 MB.
-            if stored := cached._cache._load_overload(signature, cached.targetctx):
-                cached.add_overload(stored)
-            cached.compile(signature)
-            compiled = cached
-            if cached.stats.cache_misses:
-                seal.write_bytes(_checksum(folder))
-    compiled.compile(signature)
+    """Compile `function` for arguments like these. A cache that is damaged or unusable costs only time.
+
+    Numba's own cache would run damaged machine code, miss a change in another file, and take 30 MB more to load.
+    """
+    signature, compiled = tuple(map(numba.typeof, arguments)), numba.njit(**OPTIONS)(function)
+    file = cache_file(function, signature)
+    with contextlib.suppress(OSError):
+        checksum, _, code = file.read_bytes().partition(b"\n")
+        if checksum == sha256(code).hexdigest().encode():
+            compiled.add_overload(CompileResult._rebuild(compiled.targetctx, *pickle.loads(code)))
+    if not compiled.overloads:
+        print("Compiling the kernels for this CPU. This happens once, and takes under a minute.", file=sys.stderr)
+        compiled.compile(signature)
+        code = serialize.dumps(compiled.overloads[signature]._reduce())
+        with contextlib.suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(sha256(code).hexdigest().encode() + b"\n" + code)
     compiled.disable_compile()
     return compiled
