@@ -25,7 +25,7 @@ WATCH_REPLY = """() => new Promise((resolve) => {
     const box = document.querySelector("#conversation");
     let first;
     new MutationObserver(() => {
-        const now = { tokens: Number(box.textContent.match(/(\\d+) tokens ·/)?.[1]), time: performance.now() };
+        const now = { tokens: Number(box.textContent.match(/(\\d+) tokens? ·/)?.[1]), time: performance.now() };
         if (now.tokens) first ??= now;
         if (!box.textContent.includes("length limit")) return;
         resolve(1000 * (now.tokens - first.tokens) / (now.time - first.time));

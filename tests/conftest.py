@@ -74,7 +74,7 @@ def running_app(chat_folder):
     scheduler.backend.forward = lambda feeds: time.sleep(app.pause) or forward(feeds)
     blocks = build(models, gates)
     serve(blocks, gates, prevent_thread_lock=True, quiet=True)
-    app.url = blocks.local_url
+    app.url, app.sessions = blocks.local_url, blocks.state_holder
     yield app
     blocks.close()
 

@@ -3,8 +3,11 @@
 import json
 import string
 import uuid
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import count
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -14,11 +17,13 @@ from support import wait_until
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
+from gpt_decoder.engine.chat import reply_to
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
+from gpt_decoder.ui.chat_tab import note
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
-from gpt_decoder.ui.language import STRINGS
+from gpt_decoder.ui.language import STRINGS, Voice
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
 
@@ -116,6 +121,7 @@ def test_generation_stops_with_its_visitor(app, client, route, how):
     ("route", "text", "settings", "cause"),
     [
         ("/chat", "x" * 8001, {}, "limit is 8,000"),
+        ("/chat", ["Hi"], {}, "text"),
         ("/chat", "x" * 7000, {}, "too long for the context"),
         ("/chat", "Hi", {"system_prompt": "x" * 8001}, "limit is 8,000"),
         ("/chat", "Hi", {"max_new_tokens": 513}, "512"),
@@ -151,6 +157,22 @@ def test_oversized_requests_and_a_full_disk_are_refused(app, monkeypatch):
     assert httpx2.post(upload, files={"files": ("a.csv", bytes(200))}).status_code == 507
 
 
+def test_a_visitor_cannot_have_their_page_written_to_disk(app, client):
+    client.predict("Hello", **SHORT)
+    assert httpx2.get(f"{app.url}gradio_api/deep_link", params={"session_hash": client.session_hash}).status_code == 404
+
+
+def test_past_the_budget_the_conversation_least_recently_used_goes(app, expected_reply, monkeypatch):
+    monkeypatch.setattr(app.sessions, "session_data", OrderedDict())
+    assert app.sessions.capacity == limits.SESSIONS
+    old, recent = Client(app.url, verbose=False), Client(app.url, verbose=False)
+    replies = [each.predict("Hello", **SHORT) for each in (old, recent)]
+    for visitor in range(limits.SESSIONS - 1):
+        app.sessions[str(visitor)]
+    assert recent.predict("More", **SHORT) == expected_reply("Hello", replies[1], "More")
+    assert old.predict("More", **SHORT) == expected_reply("More")
+
+
 def test_a_visitor_cannot_read_the_servers_files(app, tmp_path):
     secret, session = tmp_path / "secret.csv", uuid.uuid4().hex
     secret.write_text("classified_header\n1\n")
@@ -183,6 +205,17 @@ def test_a_gate_gives_each_their_place():
             pass
         first.close()
         assert (list(second), next(third)) == ([], 1)
+
+
+def test_a_chat_that_waits_for_memory_is_told_its_place(engine, monkeypatch):
+    sampling, messages = Sampling(min_new_tokens=200, max_new_tokens=200), [{"role": "user", "content": "Hi"}]
+    monkeypatch.setattr(engine._scheduler, "budget", 250 * engine._scheduler.token_bytes["float"])
+    monkeypatch.setattr("gpt_decoder.engine.live.time", SimpleNamespace(monotonic=count().__next__))
+    first, second = engine.stream("Hello", sampling), reply_to(engine, messages, sampling, 256)
+    next(first)
+    assert note(next(second), Voice()) == Voice()("app.queue_place", place=1)
+    first.close()
+    assert list(second)[-1].tokens == 200
 
 
 def test_logs_hold_no_visitors_text(app, client, monkeypatch, caplog, capfd):

@@ -29,6 +29,7 @@ class Reply:
     cache_bytes: int
     dropped_messages: int
     finish_reason: str
+    place: int  # above 0 while it waits for cache memory
 
 
 def fit_conversation(engine: Engine, messages: Sequence[Message], limit: int) -> tuple[Prompt, int]:
@@ -60,4 +61,5 @@ def reply_to(engine: Engine, messages: Sequence[Message], sampling: Sampling, co
     for _ in follow(engine, [request]):
         done = request.completion()
         cache_bytes = (len(request.prompt) + len(done.steps) - 1) * token_bytes
-        yield Reply(done.text, len(done.steps), request.tokens_per_second, cache_bytes, dropped, done.finish_reason)
+        speed, place = request.tokens_per_second, engine._scheduler.place_of(request)
+        yield Reply(done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)

@@ -22,6 +22,7 @@ from .inputs import check_inputs_first
 from .language import Labels
 from .markup import notice, tag
 from .models import Models, on_zerogpu
+from .trimming import light_sessions, skip_request_statistics
 from .uploads import SizeGuard
 from .widgets import Page
 
@@ -57,6 +58,7 @@ def load_models(model: str | None, other_models: Sequence[str] | None) -> tuple[
 
 
 def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
+    skip_request_statistics()
     cleaning = (limits.FILE_LIFETIME_SECONDS // 6, limits.FILE_LIFETIME_SECONDS)
     with gr.Blocks(title="gpt-decoder", analytics_enabled=False, delete_cache=cleaning) as blocks:
         page = Page(models, gates, Labels())
@@ -85,7 +87,7 @@ def serve(blocks: gr.Blocks, gates: Gates, **options: Any) -> None:
         max_threads=gates.capacity + 20,  # everyone in a queue, and some to spare for refusing the rest
         max_file_size=MAX_FILE_BYTES,
         state_session_capacity=limits.SESSIONS,
-        app_kwargs={"middleware": [Middleware(SizeGuard)]},
+        app_kwargs={"middleware": [Middleware(SizeGuard)], "lifespan": light_sessions},
         footer_links=["api"],
         run_history=False,
         enable_monitoring=False,

@@ -52,10 +52,10 @@ def shown(conversation: Conversation, language: str) -> list[dict[str, Any]]:
 
 def note(reply: Reply, say: Voice) -> str:
     if not reply.tokens:
-        return say("chat.reading")
+        return say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
     parts = [
         say(
-            "chat.figures",
+            "chat.figures" if reply.tokens > 1 else "chat.first_token",
             tokens=reply.tokens,
             speed=say.number(reply.tokens_per_second),
             cache=say.size(reply.cache_bytes),

@@ -162,7 +162,8 @@ class CompareTab:
             engine = self.page.models.engine(model)
             comparison = Comparison(engine, prompt_for(engine, text)[0], strategies(**settings))
             for _ in comparison.run():
-                yield comparison
+                place = min(map(engine._scheduler.place_of, comparison.requests.values()))
+                yield say("app.queue_place", place=place) if place else comparison
 
     @politely(outputs=4)
     def on_start(self, text: str, model: str, language: str, *values: Any) -> Iterator[Any]:
