@@ -1,6 +1,8 @@
 """Each stated limit of the real app, just under and far over. The app is killed if it passes 4 GB."""
 
 import io
+import os
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -34,14 +36,37 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
     def csv(text: str) -> Answer:
         return app.convert("a.csv", text.encode())
 
-    def crowd(name: str, text: str, size: int, **settings: object) -> Answer:
-        answers, seconds = at_once([partial(app.call, name, f"{index}{text}", **settings) for index in range(size)])
+    def crowd(visit: Callable[[int], Answer], size: int) -> Answer:
+        answers, seconds = at_once([partial(visit, index) for index in range(size)])
         refused = [answer for answer in answers if answer.error]
         if not refused:
             return Answer(seconds=seconds)
         return Answer(
             error=f"{len(refused)} of {size}: {refused[0].error}", seconds=max(each.seconds for each in refused)
         )
+
+    def conversations(size: int) -> Answer:
+        start = time.perf_counter()
+        for index in range(size):
+            assert not chat("Remember me.", session=f"{size} {index}", max_new_tokens=1).error
+        kept = app.call("on_undo", session=f"{size} 0").data[1] == "Remember me."
+        return Answer(error=None if kept else "the oldest was forgotten", seconds=time.perf_counter() - start)
+
+    def disk(size: int) -> Answer:
+        """The time is the last upload's."""
+        answer, piece = Answer(), 20_000_000
+        for _ in range((size - sum(file.stat().st_size for file in app.files.glob("*/*"))) // piece):
+            if (answer := app.upload("a.csv", os.urandom(piece))).error:
+                break
+        return answer
+
+    days = "date\n" + "".join(f"{day} mai {year}\n" for year in range(1900, 2100) for day in range(1, 29))
+    queues = {
+        "Chats": (Gates().chat, lambda index: chat(f"{index}: a story?", max_new_tokens=48)),
+        "Comparisons": (Gates().compare, lambda index: compare(f"{index} cats")),
+        "Cache measurements": (Gates().study, lambda index: app.call("on_measure", f"{index} chats", "french-tiny")),
+        "Files": (Gates().file, lambda _: csv(days)),
+    }
 
     yield "Characters of a message", limits.MESSAGE_CHARACTERS, lambda size: chat((" understanding" * size)[:size]), 50
     yield "Tokens of a message", limits.CHAT_CONTEXT_TOKENS - 48, lambda size: chat(" a" * size), 2
@@ -52,8 +77,9 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
     yield "New tokens of a comparison", 128, lambda size: compare(" b" * 256, max_new_tokens=size, num_beams=8), 1000
     yield "Characters of a date", MAX_TEXT_LENGTH, lambda size: app.call("translate_date", DATE.ljust(size, ".")), 1000
     yield "Bytes of a request", limits.REQUEST_BYTES - 200, lambda size: chat("Hi", session="s", seed=" " * size), 20
-    yield "Chats at once", Gates().chat.capacity, partial(crowd, "chat", ": a story?", max_new_tokens=48), 3
-    yield "Comparisons at once", Gates().compare.capacity, partial(crowd, "compare", " cats", max_new_tokens=8), 3
+    for work, (gate, visit) in queues.items():
+        yield f"{work} at once", gate.capacity, partial(crowd, visit), 3
+    yield "Conversations", limits.SESSIONS, conversations, 3
     yield "Rows of a file", tables.MAX_ROWS, lambda size: csv("date\n" + f"{DATE}\n" * size), 6
     yield "Columns of a file", tables.MAX_COLUMNS, lambda size: csv(f"date{',x' * (size - 1)}\n{DATE}\n"), 1000
     yield (
@@ -63,6 +89,7 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
         4,
     )
     yield "Cells of a workbook", tables.MAX_WORKBOOK_CELLS, lambda size: app.convert("a.xlsx", workbook(size)), 2
+    yield "Bytes on disk", limits.STORED_FILES_BYTES - 10_000, disk, 2
 
 
 def outcome(answer: Answer) -> str:

@@ -1,10 +1,12 @@
 """The real app in a process of its own, and light HTTP visitors that leave it the cores."""
 
 import json
+import os
 import re
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
@@ -29,8 +31,8 @@ class Answer:
 
 
 class App:
-    def __init__(self, process: subprocess.Popen, url: str) -> None:
-        self.process, self.url = psutil.Process(process.pid), url
+    def __init__(self, process: subprocess.Popen, url: str, files: Path) -> None:
+        self.process, self.url, self.files = psutil.Process(process.pid), url, files
         self.http = httpx2.Client(
             base_url=url, timeout=900, limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0)
         )
@@ -95,13 +97,17 @@ class App:
         answer.seconds = time.perf_counter() - start
         return answer
 
+    def upload(self, name: str, content: bytes) -> Answer:
+        start, sent = time.perf_counter(), self.http.post("/gradio_api/upload", files={"files": (name, content)})
+        seconds = time.perf_counter() - start
+        return Answer(error=sent.text, seconds=seconds) if sent.is_error else Answer(sent.json()[0], seconds=seconds)
+
     def convert(self, name: str, content: bytes) -> Answer:
         """Upload a file, and translate its column "date" as the page does."""
-        start, uploaded = time.perf_counter(), self.http.post("/gradio_api/upload", files={"files": (name, content)})
-        if uploaded.is_error:
-            return Answer(error=uploaded.text, seconds=time.perf_counter() - start)
-        answer = self.call("on_convert", {"path": uploaded.json()[0], "meta": {"_type": "gradio.FileData"}}, "date")
-        answer.seconds = time.perf_counter() - start
+        if (uploaded := self.upload(name, content)).error:
+            return uploaded
+        answer = self.call("on_convert", {"path": uploaded.data, "meta": {"_type": "gradio.FileData"}}, "date")
+        answer.seconds += uploaded.seconds
         return answer
 
 
@@ -109,10 +115,12 @@ class App:
 def running_app() -> Iterator[App]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen(
-        [sys.executable, "-m", "gpt_decoder", "app", "--port", str(port)], stdout=sys.stderr
-    ) as process:
+    command = [sys.executable, "-m", "gpt_decoder", "app", "--port", str(port)]
+    with (
+        tempfile.TemporaryDirectory() as files,
+        subprocess.Popen(command, stdout=sys.stderr, env=os.environ | {"GRADIO_TEMP_DIR": files}) as process,
+    ):
         try:
-            yield App(process, f"http://127.0.0.1:{port}")
+            yield App(process, f"http://127.0.0.1:{port}", Path(files))
         finally:
             process.kill()

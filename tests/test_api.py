@@ -210,7 +210,7 @@ def test_a_gate_gives_each_their_place():
 def test_a_chat_that_waits_for_memory_is_told_its_place(engine, monkeypatch):
     sampling, messages = Sampling(min_new_tokens=200, max_new_tokens=200), [{"role": "user", "content": "Hi"}]
     monkeypatch.setattr(engine._scheduler, "budget", 250 * engine._scheduler.token_bytes["float"])
-    monkeypatch.setattr("gpt_decoder.engine.live.time", SimpleNamespace(monotonic=count().__next__))
+    monkeypatch.setattr("gpt_decoder.engine.live.time", SimpleNamespace(monotonic=count(step=0.02).__next__))
     first, second = engine.stream("Hello", sampling), reply_to(engine, messages, sampling, 256)
     next(first)
     assert note(next(second), Voice()) == Voice()("app.queue_place", place=1)

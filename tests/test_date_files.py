@@ -17,7 +17,7 @@ ADDED = [["2021-03-03", "ok"], ["2021-05-04", "ok"], ["2021-12-25", "ok"], ["", 
 
 @pytest.fixture(autouse=True)
 def one_translator(translator, monkeypatch):
-    monkeypatch.setattr(DateTranslator, "from_pretrained", lambda _: translator)
+    monkeypatch.setattr(DateTranslator, "from_pretrained", lambda *_: translator)
 
 
 @pytest.fixture
