@@ -64,7 +64,7 @@ def tiny_seq2seq(**shape):
             "hidden_size": st.integers(24, 100),
             "intermediate_size": st.integers(1, 100),
             "num_key_value_heads": st.sampled_from([1, 2]),
-            "encoder_conv_width": st.sampled_from([1, 3, 5]),
+            "encoder_conv_width": st.sampled_from([1, 2, 5]),
             "position_type": st.sampled_from(["rotary", "learned"]),
             "qkv_bias": st.booleans(),
         }
@@ -150,6 +150,15 @@ def test_a_model_that_is_not_covered_runs_on_pytorch(tokenizer, shape, reason):
         engine = Engine(tiny_model(**shape), tokenizer, weights="int8")
     assert engine.path.startswith("PyTorch") and reason in engine.path
     assert len(engine.generate("Hi", Sampling(min_new_tokens=3, max_new_tokens=3)).token_ids) == 3
+
+
+@pytest.mark.parametrize("name", ["self_attn.q_proj.weight", "self_attn.q_proj.bias", "input_layernorm.weight"])
+@torch.no_grad()
+def test_damaged_weights_are_refused(name):
+    model = tiny_model(qkv_bias=True)
+    model.model.layers[0].get_parameter(name).view(-1)[3] = float("nan")
+    with pytest.raises(ValueError, match="damaged"):
+        Int8Decoder(model)
 
 
 def test_the_float_weights_are_let_go(tokenizer):

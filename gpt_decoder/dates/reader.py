@@ -1,5 +1,6 @@
 """Running the date model: greedy decoding of a batch of texts."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -42,7 +43,9 @@ class Reader:
             from ..kernels.seq2seq import Int8Seq2Seq  # Numba is slow to import
             from ..kernels.stack import why_not_covered
 
-            if why_not_covered(model) is None:
+            if reason := why_not_covered(model):
+                warnings.warn(f"Running on PyTorch (not the int8 kernels: {reason}).", stacklevel=3)
+            else:
                 self.start = Int8Seq2Seq(model).start
 
     def decode(self, sources: Sequence[list[int]]) -> list[tuple[list[int], float]]:
@@ -58,7 +61,7 @@ class Reader:
             ended |= tokens == self.end_token
             written.append(np.where(ended, self.end_token, tokens))
         transcripts = [[token for token in row if token != self.end_token] for row in np.stack(written, 1).tolist()]
-        return list(zip(transcripts, (confidences * ended).tolist(), strict=True))
+        return list(zip(transcripts, np.nan_to_num(confidences * ended).tolist(), strict=True))
 
     def decode_all(self, sources: Sequence[list[int]]) -> dict[int, tuple[list[int], float]]:
         """The same for any number of sources, by index. The matrices are small, so each thread takes whole batches."""

@@ -107,7 +107,7 @@ def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path]
     examples = Batches(tokenizer, schedule.steps, f"train {schedule.seed}", held_out)
     validation = Batches(tokenizer, POOL_BATCHES, "validation", held_out)
     history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule)
-    model.config.confidence_threshold = calibrate(DateTranslator(model.cpu(), tokenizer))
+    model.config.confidence_threshold = calibrate(DateTranslator(model.cpu(), tokenizer, weights="int8"))
     model.save_pretrained(output)
     tokenizer.save_pretrained(output)
     folder.finish(history)

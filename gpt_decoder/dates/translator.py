@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..engine.engine import WEIGHTS
 from ..engine.loading import explained, load_tokenizer, locate
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
 from .reader import Reader, cross_attention
 from .transcript import MAX_TEXT_LENGTH
 
-WEIGHTS = ("auto", "float32")
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
 DEFAULT_THRESHOLD = 0.9  # for a checkpoint whose config has no calibrated one
 
@@ -20,26 +20,24 @@ Reading = tuple[str, float] | DateResult  # a transcript and its confidence, or 
 
 
 class DateTranslator:
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, *, weights: str = "float32") -> None:
+        """By default the model runs as it is, on PyTorch. `weights` is as in from_pretrained."""
+        if weights not in WEIGHTS:
+            raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
         self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-        self._reader = Reader(model)
+        self._reader = Reader(model, int8=weights != "float32")
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike = "dates", weights: str = "auto") -> "DateTranslator":
         """The shipped checkpoint, or a Hub name or folder.
 
-        weights: "auto" runs on the int8 kernels, which are compiled once; "float32" uses PyTorch alone.
+        weights: "auto" or "int8" (the CPU kernels, which are compiled on first use), or "float32" (PyTorch).
         """
-        if weights not in WEIGHTS:
-            raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
         with explained(name):
             model = GPTDecoderForSeq2SeqLM.from_pretrained(locate(name), dtype="float32")
-        translator = cls(model, load_tokenizer(name))
-        if weights == "auto":
-            translator._reader = Reader(model, int8=True)
-        return translator
+        return cls(model, load_tokenizer(name), weights=weights)
 
     def translate(self, text: str, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
         """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""

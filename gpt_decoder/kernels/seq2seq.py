@@ -1,7 +1,6 @@
 """An encoder-decoder on the kernels. In PyTorch: model.seq2seq.GPTDecoderForSeq2SeqLM."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -37,12 +36,14 @@ class Int8Seq2Seq:
             raise ValueError(f"Sources and targets need from 1 to {config.max_position_embeddings} tokens.")
         cross = self._encode(self._checked(np.concatenate(sources)), lengths)
         own = self._caches(rows, config.num_hidden_layers, capacity)
-        source_places, positions = _places(cross, np.arange(rows), lengths - 1), count()
+        source_places, position = _places(cross, np.arange(rows), lengths - 1), 0
 
         def next_logits(token_ids: np.ndarray) -> np.ndarray:
-            if (position := next(positions)) >= capacity or token_ids.shape != (rows,):
+            nonlocal position
+            if position >= capacity or token_ids.shape != (rows,):
                 raise ValueError(f"There is room for {capacity} steps of {rows} tokens.")
             embedded, places = self.target_embeddings[self._checked(token_ids)], _places(own, np.arange(rows), position)
+            position += 1
             return self.decoder.run(embedded, places, range(rows), (own, cross), source_places)[:, : config.vocab_size]
 
         return next_logits

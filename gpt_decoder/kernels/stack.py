@@ -15,7 +15,7 @@ from .compiling import compile_cached
 from .matmul import Activations
 from .step import Batch, Model, step
 from .team import run_together
-from .weights import GROUP, Matrices, pack, round_up
+from .weights import GROUP, Matrices, finite, pack, round_up
 
 NO_SOURCES = np.empty((0, 4), np.int64)
 _compiling = threading.Lock()
@@ -45,7 +45,7 @@ def why_not_covered(model: Any) -> str | None:
 
 
 def floats_of(tensor: torch.Tensor) -> np.ndarray:
-    return tensor.float().numpy().copy()  # a view would keep the whole checkpoint file mapped
+    return finite(tensor).float().numpy().copy()  # a view would keep the whole checkpoint file mapped
 
 
 def _weight_and_bias(norm: Any) -> torch.Tensor:

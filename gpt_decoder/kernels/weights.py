@@ -34,6 +34,13 @@ def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
+def finite(weights: Tensor) -> Tensor:
+    """Rounding to int8 would turn a NaN into some number, without a word."""
+    if not weights.isfinite().all():
+        raise ValueError("The model's weights are damaged: some are not finite numbers.")
+    return weights
+
+
 def pack(layers: Sequence[Sequence[Any]], input_gain: Tensor | None = None) -> Matrices:
     """For each layer, stack the given linear modules into one matrix, padded with zeros.
 
@@ -55,7 +62,7 @@ def pack(layers: Sequence[Sequence[Any]], input_gain: Tensor | None = None) -> M
             rows = weight[start : start + ROWS_AT_ONCE].float() * (1 if input_gain is None else input_gain)
             tiles = slice(start // TILE, (start + ROWS_AT_ONCE) // TILE)
             values[layer, tiles], scales[layer, tiles] = _quantise(rows, inputs)
-    return Matrices(values.numpy(), scales.view(torch.int16).numpy(), biases.numpy())
+    return Matrices(values.numpy(), finite(scales).view(torch.int16).numpy(), finite(biases).numpy())
 
 
 def _quantise(rows: Tensor, inputs: int) -> tuple[Tensor, Tensor]:
