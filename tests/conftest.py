@@ -1,3 +1,4 @@
+import os
 import time
 from types import SimpleNamespace
 
@@ -67,7 +68,8 @@ def translator():
 
 
 @pytest.fixture(scope="session")
-def running_app(chat_folder):
+def running_app(chat_folder, tmp_path_factory):
+    os.environ["GRADIO_TEMP_DIR"] = str(tmp_path_factory.mktemp("uploads"))
     models, gates = Models([str(chat_folder), "french-tiny"]), Gates()
     scheduler = models.load(str(chat_folder))._scheduler
     app, forward = SimpleNamespace(models=models, gates=gates, scheduler=scheduler), scheduler.backend.forward

@@ -2,6 +2,7 @@
 
 import json
 import string
+import time
 import uuid
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +21,9 @@ from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
 from gpt_decoder.engine.chat import reply_to
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
-from gpt_decoder.ui.chat_tab import note
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
-from gpt_decoder.ui.language import STRINGS, Voice
+from gpt_decoder.ui.language import STRINGS
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
 
@@ -75,21 +75,27 @@ def test_visitors_get_their_own_replies(app, expected_reply):
 
 
 def test_two_calls_of_one_client_get_their_own_replies(app, client, expected_reply):
-    app.pause = 0.05
+    app.pause, before = 0.05, app.scheduler.steps_run
     first = client.submit("Hello", **SHORT)
-    wait_until(lambda: app.scheduler.active)
+    wait_until(lambda: app.scheduler.steps_run > before)
     client.predict("Something else", **SHORT)
     assert first.result() == expected_reply("Hello")
 
 
-def test_a_message_stopped_in_the_queue_leaves_no_trace(app, client, expected_reply):
-    with ExitStack() as crowd:
-        for _ in range(app.gates.chat.running):
-            crowd.enter_context(app.gates.chat.ticket())
-        job = client.submit("Never mind", **SHORT)
-        wait_until(lambda: len(job.outputs()) > 1)
-        job.cancel()
-        wait_until(lambda: len(app.gates.chat.line) == app.gates.chat.running)
+@pytest.mark.parametrize("wait", ["a turn", "memory"])
+def test_messages_stopped_as_they_wait_leave_no_trace(app, client, expected_reply, wait):
+    with pytest.MonkeyPatch.context() as crowd:
+        if wait == "a turn":
+            crowd.setattr(app.gates.chat, "running", 0)
+        else:
+            crowd.setattr(app.scheduler, "_admit", lambda: time.sleep(0.01))
+        jobs = []
+        for message in ("Never mind", "Nor this"):
+            jobs.append(client.submit(message, **SHORT))
+            wait_until(lambda: len(jobs[-1].outputs()) > 1)
+        for job in jobs:
+            job.cancel()
+        wait_until(lambda: not app.gates.chat.line)
     assert client.predict("Hello", **SHORT) == expected_reply("Hello")
 
 
@@ -151,7 +157,7 @@ def test_limits_hold_through_the_api(app, client, route, text, settings, cause):
 def test_oversized_requests_and_a_full_disk_are_refused(app, monkeypatch):
     upload = f"{app.url}gradio_api/upload"
     assert httpx2.post(f"{app.url}gradio_api/queue/join", json={"data": ["x" * 2_000_000]}).status_code == 413
-    assert httpx2.post(upload, files={"files": ("a.csv", bytes(MAX_FILE_BYTES + 1))}).status_code == 413
+    assert httpx2.post(upload, files={"files": ("a.csv", bytes(MAX_FILE_BYTES + 1))}, timeout=60).status_code == 413
     assert httpx2.post(upload, files={"files": ("a.csv", b"date\n")}).status_code == 200
     monkeypatch.setattr(limits, "STORED_FILES_BYTES", 100)
     assert httpx2.post(upload, files={"files": ("a.csv", bytes(200))}).status_code == 507
@@ -213,7 +219,7 @@ def test_a_chat_that_waits_for_memory_is_told_its_place(engine, monkeypatch):
     monkeypatch.setattr("gpt_decoder.engine.live.time", SimpleNamespace(monotonic=count(step=0.02).__next__))
     first, second = engine.stream("Hello", sampling), reply_to(engine, messages, sampling, 256)
     next(first)
-    assert note(next(second), Voice()) == Voice()("app.queue_place", place=1)
+    assert next(second).place == 1
     first.close()
     assert list(second)[-1].tokens == 200
 

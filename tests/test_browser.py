@@ -63,6 +63,11 @@ def send(page, text):
     page.keyboard.press("Enter")
 
 
+def wait_for_the_run_to_end(page):
+    """Its last update comes a moment earlier, and until the end the page ignores another Enter."""
+    expect(page.get_by_role("button", name="Retry", exact=True)).to_be_enabled()
+
+
 def compare(page, text, say=Voice()):  # noqa: B008
     page.locator("#prompt textarea").fill(text)
     press(page, say("compare.start"))
@@ -125,8 +130,10 @@ def test_a_refusal_keeps_the_conversation_and_it_can_be_edited_and_undone(visit)
     for count, text in enumerate(("One", "Two"), start=1):
         send(page, text)
         expect(finished).to_have_count(count)
+        wait_for_the_run_to_end(page)
     send(page, "x" * 8001)
     expect(page.get_by_text("the limit is 8,000")).to_be_visible()
+    wait_for_the_run_to_end(page)
     expect(page.locator("#message textarea")).to_have_value("x" * 8001)
     expect(questions).to_have_text(["One", "Two"])
 
@@ -138,18 +145,22 @@ def test_a_refusal_keeps_the_conversation_and_it_can_be_edited_and_undone(visit)
     press(page, "Undo")
     expect(questions).to_have_text(["One"])
     expect(page.locator("#message textarea")).to_have_value("Three")
+    press(page, "Clear")
+    expect(questions).to_have_count(0)
+    send(page, "Four")
+    expect(finished).to_have_count(1)
+    expect(questions).to_have_text(["Four"])
 
 
-def test_stop_or_closing_the_tab_ends_a_comparison(visit, app):
-    page, app.pause = visit("compare"), 0.1
+@pytest.mark.parametrize("leave", [lambda page: press(page, "Stop"), lambda page: page.close()], ids=["stop", "close"])
+def test_stop_or_closing_the_tab_ends_a_comparison(visit, app, leave):
+    page, app.pause, before = visit("compare"), 0.2, app.scheduler.steps_run
     page.locator("#prompt textarea").fill("Hello")
-    for leave in (lambda: press(page, "Stop"), page.close):
-        before = app.scheduler.steps_run
-        press(page, "Compare the five")
-        wait_until(lambda: app.scheduler.active == 5)
-        leave()
-        wait_until(lambda: not app.scheduler.active)
-        assert app.scheduler.steps_run - before < 50
+    press(page, "Compare the five")
+    wait_until(lambda: app.scheduler.active == 5)
+    leave(page)
+    wait_until(lambda: not app.scheduler.active)
+    assert app.scheduler.steps_run - before < 50
 
 
 def test_compare_inspect_branch_and_take_home(visit):

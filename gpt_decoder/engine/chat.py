@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..decoding.sampling import Sampling
 from .engine import Engine
-from .live import follow
+from .live import follow, place_in_line
 from .prompts import Message, Prompt, encode_prompt, message_text
 
 
@@ -61,5 +61,5 @@ def reply_to(engine: Engine, messages: Sequence[Message], sampling: Sampling, co
     for _ in follow(engine, [request]):
         done = request.completion()
         cache_bytes = (len(request.prompt) + len(done.steps) - 1) * token_bytes
-        speed, place = request.tokens_per_second, engine._scheduler.place_of(request)
+        speed, place = request.tokens_per_second, place_in_line(engine, [request])
         yield Reply(done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)

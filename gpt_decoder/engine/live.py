@@ -9,6 +9,12 @@ from .request import Request
 UPDATE_SECONDS = 0.15  # nothing advances a lone run while its update is being sent, so updates must be rare
 
 
+def place_in_line(engine: Engine, requests: Sequence[Request]) -> int:
+    """From 1, while all of them wait for room in the batch; and otherwise 0."""
+    line = [each for each in engine._scheduler.waiting.copy() if each.active]
+    return min(line.index(request) + 1 if request in line else 0 for request in requests)
+
+
 def follow(engine: Engine, requests: Sequence[Request], interval: float = UPDATE_SECONDS) -> Iterator[None]:
     """Run the requests together. Yields at the first token, then every `interval` seconds, and at the end."""
 

@@ -47,11 +47,6 @@ class Scheduler:
         """How many requests still want tokens."""
         return sum(request.active for request in [*self.running, *self.waiting])
 
-    def place_of(self, request: Request) -> int:
-        """Its place among those that wait for room in the batch, from 1; or 0 if it does not wait."""
-        line = [each for each in self.waiting.copy() if each.active]
-        return line.index(request) + 1 if request in line else 0
-
     def run_until(self, ready: Callable[[], object]) -> None:
         """Run steps until `ready()`, or wait for as long as another thread is running them."""
         while True:

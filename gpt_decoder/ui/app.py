@@ -22,7 +22,7 @@ from .inputs import check_inputs_first
 from .language import Labels
 from .markup import notice, tag
 from .models import Models, on_zerogpu
-from .trimming import light_sessions, skip_request_statistics
+from .trimming import skip_request_statistics, without_deep_links
 from .uploads import SizeGuard
 from .widgets import Page
 
@@ -87,7 +87,7 @@ def serve(blocks: gr.Blocks, gates: Gates, **options: Any) -> None:
         max_threads=gates.capacity + 20,  # everyone in a queue, and some to spare for refusing the rest
         max_file_size=MAX_FILE_BYTES,
         state_session_capacity=limits.SESSIONS,
-        app_kwargs={"middleware": [Middleware(SizeGuard)], "lifespan": light_sessions},
+        app_kwargs={"middleware": [Middleware(SizeGuard)], "lifespan": without_deep_links},
         footer_links=["api"],
         run_history=False,
         enable_monitoring=False,

@@ -51,8 +51,6 @@ def shown(conversation: Conversation, language: str) -> list[dict[str, Any]]:
 
 
 def note(reply: Reply, say: Voice) -> str:
-    if not reply.tokens:
-        return say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
     parts = [
         say(
             "chat.figures" if reply.tokens > 1 else "chat.first_token",
@@ -153,12 +151,13 @@ class ChatTab:
             self.chatbot.edit(self.on_edit, inputs, outputs, **PAGE_EVENT),
             *(example.click(self.on_send, [example, *inputs], outputs, **PAGE_EVENT) for example in self.examples),
         ]
+        redraw = {"fn": shown, "inputs": [self.conversation, language], "outputs": self.chatbot, **PAGE_EVENT}
         self.stop.click(None, cancels=runs)
         for run in runs:  # stopped: the page may be behind, or show a question that was taken back
-            run.failure(shown, [self.conversation, language], self.chatbot, **PAGE_EVENT)
+            run.failure(**redraw)
         self.chatbot.undo(self.on_undo, [self.conversation, language], outputs, cancels=runs, **PAGE_EVENT)
-        self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT)
-        language.change(shown, [self.conversation, language], self.chatbot, **PAGE_EVENT)
+        self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT).then(**redraw)
+        language.change(**redraw)
         gr.on([model.change, language.change], self.describe, [model, language], self.about, **PAGE_EVENT)
         api_route(
             "chat", self.api, [gr.Textbox(visible=False), gr.State([]), *self.controls], [gr.Textbox(visible=False)]
@@ -178,7 +177,7 @@ class ChatTab:
         """Answer `message` after the first `kept` turns, in place. Yields the answer as it grows."""
         settings = dict(zip(CONTROLS, controls, strict=True))
         model, system = settings.pop("model"), settings.pop("system_prompt")
-        before, question = conversation[:], {"role": "user", "content": message}
+        replaced, question = conversation[kept:], {"role": "user", "content": message}
         answer: Turn = {"role": "assistant", "content": "", "note": "…"}
         with reporting(say), self.page.gates.chat.ticket() as places:
             limits.checked_text(message, limits.MESSAGE_CHARACTERS)
@@ -186,16 +185,20 @@ class ChatTab:
             sampling = sampling_for(**settings)
             history = [{"role": turn["role"], "content": turn["content"]} for turn in conversation[:kept]]
             messages = [{"role": "system", "content": system}] * bool(system.strip()) + history + [question]
-            conversation[:] = [*conversation[:kept], question, answer][-limits.KEPT_MESSAGES :]
+            conversation[kept:] = question, answer
             try:
                 for answer["note"] in self.page.waiting(places, say, model):
                     yield answer
                 for reply in self.page.models.reply(model, messages, sampling):
-                    answer.update(content=reply.text, reply=reply)
+                    if reply.tokens:
+                        answer.update(content=reply.text, reply=reply)
+                    answer["note"] = say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
                     yield answer
             finally:
-                if "reply" not in answer and conversation and conversation[-1] is answer:
-                    conversation[:] = before  # refused, or stopped in the queue: nothing is lost
+                asked = next((index for index, turn in enumerate(conversation) if turn is question), None)
+                if "reply" not in answer and asked is not None:  # refused, or stopped before a token: nothing is lost
+                    conversation[asked : asked + 2] = replaced
+                del conversation[: -limits.KEPT_MESSAGES]
 
     def _page_run(
         self,
@@ -206,7 +209,7 @@ class ChatTab:
         controls: tuple[Any, ...],
         typed: bool = False,
     ) -> Iterator[Any]:
-        """The box of a `typed` message is emptied once, when the model has accepted it."""
+        """The box of a `typed` message is emptied once, at the first token of its reply."""
         yield gr.skip()  # see errors.politely
         try:
             for answer in self.converse(message, conversation, kept, Voice(language), controls):
@@ -221,7 +224,7 @@ class ChatTab:
 
     def on_retry(self, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
         message = conversation[-2]["content"] if conversation else ""
-        yield from self._page_run(message, conversation, len(conversation) - 2, language, controls)
+        yield from self._page_run(message, conversation, max(0, len(conversation) - 2), language, controls)
 
     def on_edit(self, edit: gr.EditData, conversation: Conversation, language: str, *controls: Any) -> Iterator[Any]:
         index = edit.index if isinstance(edit.index, int) else edit.index[0]

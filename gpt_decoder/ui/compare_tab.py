@@ -12,7 +12,7 @@ import gradio as gr
 from ..decoding.sampling import Sampling
 from ..engine.comparison import Comparison, figures, strategies
 from ..engine.engine import Engine
-from ..engine.live import follow
+from ..engine.live import follow, place_in_line
 from ..engine.loading import DEFAULT_MODEL
 from ..engine.prompts import Prompt, encode_prompt
 from . import charts, columns, limits
@@ -162,7 +162,7 @@ class CompareTab:
             engine = self.page.models.engine(model)
             comparison = Comparison(engine, prompt_for(engine, text)[0], strategies(**settings))
             for _ in comparison.run():
-                place = min(map(engine._scheduler.place_of, comparison.requests.values()))
+                place = place_in_line(engine, list(comparison.requests.values()))
                 yield say("app.queue_place", place=place) if place else comparison
 
     @politely(outputs=4)
@@ -205,7 +205,10 @@ class CompareTab:
                 replace(sampling, max_new_tokens=min(sampling.max_new_tokens, int(limits.COMPARED_TOKENS.highest))),
             )
             for _ in follow(engine, [request]):
-                yield columns.column("branch", request, figures(request, []), origin, say)
+                if place := place_in_line(engine, [request]):
+                    yield notice(say("app.queue_place", place=place))
+                else:
+                    yield columns.column("branch", request, figures(request, []), origin, say)
 
     def api(
         self,

@@ -14,8 +14,12 @@ def skip_request_statistics() -> None:
 
 
 @asynccontextmanager
-async def light_sessions(server: Any) -> AsyncIterator[None]:
-    """For deep links, Gradio describes every component again for each new visitor, while all the others wait."""
+async def without_deep_links(server: Any) -> AsyncIterator[None]:
+    """For those, Gradio describes every component again for each new visitor, while all the others wait.
+
+    Their route also writes files that no budget counts.
+    """
+    server.routes[:] = [route for route in server.routes if getattr(route, "name", "") != "deep_link"]
     sessions = server.state_holder
     sessions.blocks = SimpleNamespace(default_config=sessions.blocks.default_config, blocks={})
     yield

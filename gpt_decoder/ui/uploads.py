@@ -32,8 +32,6 @@ class SizeGuard:
         self.arriving = 0  # bytes of uploads under way
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] == "http" and scope["path"].endswith("/deep_link"):  # it writes files that no budget counts
-            return await PlainTextResponse("", 404)(scope, receive, send)
         if scope["type"] != "http" or scope["method"] in ("GET", "HEAD", "OPTIONS"):
             return await self.app(scope, receive, send)
         headers, upload = Headers(scope=scope), scope["path"].endswith("/upload")
