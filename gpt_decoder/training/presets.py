@@ -54,4 +54,4 @@ PRESETS = {
 FINE_TUNING = Preset(
     Schedule(steps=200, batch_size=4, learning_rate=1e-4, weight_decay=0.0, save_every=50), context=256
 )
-DATES = Schedule(steps=6000, batch_size=1, learning_rate=3e-3, weight_decay=0.05)  # each example is a ready-made batch
+DATES = Schedule(steps=9000, batch_size=1, learning_rate=3e-3, weight_decay=0.05)  # each example is a ready-made batch

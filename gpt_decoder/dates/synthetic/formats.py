@@ -40,6 +40,10 @@ class Writer:
     def digits(self, number: int) -> str:
         return f"{number:02}" if self.chance(0.4) else str(number)
 
+    def fill(self, shape: str) -> str:
+        """A random digit for each N."""
+        return re.sub("N", lambda _: str(self.random.randrange(10)), shape)
+
     def month_name(self, shortened: float = 0.35) -> str:
         full, short = month_names(self.language, self.month)
         if short and self.chance(shortened):
@@ -71,6 +75,8 @@ class Writer:
     def any_day(self, spelt: float = 0.15) -> str:
         if self.chance(spelt):
             return self.spelt_day()
+        if self.chance(0.006):  # notaries write it twice
+            return f"{self.digits(self.day)} ({self.spelt_day()})"
         usual = self.language in ("en", "de") or self.day == 1
         return self.ordinal_day() if self.chance(0.5 if usual else 0.1) else self.digits(self.day)
 

@@ -6,6 +6,7 @@ from random import Random
 
 from ..transcript import MAX_TEXT_LENGTH
 from . import clock, phrases, refusals
+from .asides import with_aside
 from .formats import Example, Writer
 from .noise import roughen
 from .words import ordinary_word
@@ -48,7 +49,9 @@ def draw_example(random: Random) -> Example:
                     ("{w} {t}",) * 8 + ("{w}, {t}",) * 8 + ("{t} ({w})", "{t}, {w}", "{t} {w}", "{w} - {t}")
                 )
                 text, transcript = shape.format(w=weekday, t=text), transcript + token
-            if style in TAKE_TIME and writer.chance(0.15 if style is Writer.prose else 0.27):
+            if style is Writer.numeric and writer.chance(0.02):  # as Italian computers long wrote it
+                text += " " + clock.digital_time(random, ".")
+            elif style in TAKE_TIME and writer.chance(0.15 if style is Writer.prose else 0.27):
                 text = clock.with_time(random, text, writer.language)
         text = roughen(random, _in_context(writer, text))
         if len(text) <= MAX_TEXT_LENGTH - 10:  # room for characters that the tokenizer expands
@@ -80,6 +83,8 @@ def _in_context(writer: Writer, text: str) -> str:
             place=words(1), name=words(2), number=random.randrange(10 ** random.randint(1, 6))
         )
 
+    if writer.chance(0.1):
+        text = with_aside(writer, text)
     if writer.chance(0.16):
         text = f"{phrase(phrases.LEAD_INS)} {text}"
     elif writer.chance(0.06):

@@ -263,3 +263,4 @@ LABELS = [
     "art. ",
     "score ",
 ]
+NOT_DATES = ("tel. {}", "tél : {}", "phone {}", "fax {}", "sort code {}", "account {}", "{} USD", "{} EUR")

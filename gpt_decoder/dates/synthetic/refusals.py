@@ -9,6 +9,7 @@ from babel.numbers import format_currency
 
 from ..transcript import INCOMPLETE, NOT_A_DATE, SEVERAL
 from . import clock, phrases
+from .asides import COUNTERS
 from .formats import SEPARATORS, Example, Writer
 from .noise import typo
 from .words import fold, in_words, month_names, months_near, ordinary_word, weekday_names
@@ -46,10 +47,15 @@ def partial(writer: Writer) -> Example:
         *[f"{month} {year}"] * 3,
         f"{month}{writer.pick(phrases.BEFORE_YEAR)}{year}",
         f"{month}, {year}",
+        f"{writer.pick(COUNTERS)} {writer.day}, {month} {year}",
+        f"{writer.pick(COUNTERS)} {writer.day} ({month} {year})",
+        f"{random.choice('QH')}{writer.day % 4 + 1} {month} {year}",
         f"{weekday} {day_and_month}",
         f"{weekday}, {day_and_month}",
         f"{weekday} {day_and_month} {time}",
         f"{day_and_month} {time}",
+        f"{day_and_month} {phrases.BEFORE_TIME[writer.language][0]} {random.randrange(24):02}{time[3:5]}",
+        f"{day_and_month} {random.randrange(24):02}{time[3:5]} {random.choice(('Uhr', 'hrs', 'hours', 'uur'))}",
         f"{month}{separator}{writer.year}",
         f"{writer.year}{separator}{month}",
         f"{writer.day}{separator}{month}",
@@ -121,6 +127,9 @@ def several(writer: Writer) -> Example:
         writer.pick(phrases.RANGES) if writer.chance(0.6) else random.choice(("{}-{}", "{} - {}", "{} - {}", "{} & {}"))
     )
     kind = random.random()
+    if kind < 0.04:
+        pair = (f"{each.year}{each.month:02}{each.day:02}" for each in (writer, later))
+        return random.choice((link, "{}_{}", "{}-{}", "{} {}")).format(*pair), SEVERAL
     if kind < 0.5:
         style = random.choice(("prose", "prose", "numeric", "numeric", "year_first", "separated"))
         first, second = (
@@ -145,6 +154,9 @@ def several(writer: Writer) -> Example:
     texts = (
         f"{days}{writer.pick(phrases.DAY_TO_MONTH)}{month} {year}",
         f"{days} {month} {year}",
+        f"{days} {month}",
+        f"{writer.day}{random.choice(('-', '-', '/', ' - '))}{other.day}{writer.pick(phrases.DAY_TO_MONTH)}{month}",
+        f"{writer.prose()[0]}, {ordinary_word(random, writer.language)} {later.any_day()} {later.month_name()}",
         f"{month} {days}, {year}",
         f"{writer.day}{random.choice(('/', ', ', '-'))}{other.day} {month} {year}",
         f"{writer.day}.-{other.day}.{writer.month:02}.{year}",
@@ -158,10 +170,6 @@ def several(writer: Writer) -> Example:
         link.format(f"{writer.day} {month} {year}", later.year + 1),
     )
     return random.choice(texts), SEVERAL
-
-
-def _digits(writer: Writer, shape: str) -> str:
-    return "".join(writer.random.choice(string.digits) if mark == "N" else mark for mark in shape)
 
 
 def number(writer: Writer) -> Example:
@@ -226,7 +234,7 @@ def number(writer: Writer) -> Example:
     )
     kind = random.random()
     if kind < 0.62:
-        text = _digits(writer, random.choice(shapes))
+        text = writer.fill(random.choice(shapes))
         if len(text) == 8 and text.isdigit():  # eight digits, with neither a month nor a year in the right place
             text = text[:4] + "7" + text[5:]
     elif kind < 0.8:
@@ -239,12 +247,15 @@ def number(writer: Writer) -> Example:
             if label[0] in "vrb" and "f" not in label
             else ("NNNNNN", "1N0NNN", "NNNN", "NN-NNN")
         )
-        text = label + _digits(writer, shape)
-        if writer.chance(0.25):
+        text = label + writer.fill(shape)
+        if writer.chance(0.25):  # the digits of a date, with a word that says they are none
+            digits = random.choice(("20NN0N1N", "19NN1N2N", "1N-0N-NN", "2N-1N-NN", "0N.1N.NN"))
+            text = writer.fill(random.choice(phrases.NOT_DATES).format(digits))
+        elif writer.chance(0.25):
             suffix = random.choice(
                 ("-beta", "-alpha", "-rcN", "-dev", ".devN", "-snapshot", "bN", "+buildN", "-beta.N", " LTS")
             )
-            text = _digits(writer, random.choice(("N.N.NN", "N.1N.1N", "1N.N.2N")) + suffix)
+            text = writer.fill(random.choice(("N.N.NN", "N.1N.1N", "1N.N.2N")) + suffix)
     else:
         text = clock.written_time(random, writer.language)
         text = text if ":" in text or "." not in text else clock.digital_time(random)
@@ -273,7 +284,7 @@ def address(writer: Writer) -> Example:
             if writer.language == "fr"
             else f"{street} {name}{random.choice(('', f' {house}', f', {house}'))}"
         )
-    return text + random.choice(("", "", f", {town}", f", {_digits(writer, 'NNNNN')} {town}")), NOT_A_DATE
+    return text + random.choice(("", "", f", {town}", f", {writer.fill('NNNNN')} {town}")), NOT_A_DATE
 
 
 def plain_words(writer: Writer) -> Example:
