@@ -47,8 +47,9 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
 
     def conversations(size: int) -> Answer:
         start = time.perf_counter()
-        for index in range(size):
-            assert not chat("Remember me.", session=f"{size} {index}", max_new_tokens=1).error
+        assert not app.call("on_send", "Remember me.", session=f"{size} 0").error
+        for index in range(1, size):
+            assert not chat("Hi", session=f"{size} {index}", max_new_tokens=1).error
         kept = app.call("on_undo", session=f"{size} 0").data[1] == "Remember me."
         return Answer(error=None if kept else "the oldest was forgotten", seconds=time.perf_counter() - start)
 
