@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..engine.engine import WEIGHTS
+from ..engine.engine import check_weights
 from ..engine.loading import explained, load_tokenizer, locate
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
@@ -22,8 +22,7 @@ Reading = tuple[str, float] | DateResult  # a transcript and its confidence, or 
 class DateTranslator:
     def __init__(self, model: Any, tokenizer: Any, *, weights: str = "float32") -> None:
         """By default the model runs as it is, on PyTorch. `weights` is as in from_pretrained."""
-        if weights not in WEIGHTS:
-            raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
+        check_weights(weights)
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
         self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))

@@ -25,9 +25,14 @@ CACHES = ("float", "int8", "off")
 CACHE_BUDGET = 2**31
 
 
-def _check_options(weights: str | None, cache: str, cache_budget: int) -> None:
-    if weights is not None and weights not in WEIGHTS:
+def check_weights(weights: str) -> None:
+    if weights not in WEIGHTS:
         raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
+
+
+def _check_options(weights: str | None, cache: str, cache_budget: int) -> None:
+    if weights is not None:
+        check_weights(weights)
     if cache not in CACHES:
         raise ValueError(f"cache must be one of {CACHES}, not {cache!r}.")
     if not isinstance(cache_budget, int) or cache_budget < 1:
