@@ -10,11 +10,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from gpt_decoder.engine.comparison import Comparison, strategies
 from measuring import GPT2, SMOLLM2, in_turns, machine, print_table, ratio, seconds_of, spread
 from speed_worker import Transformers
 
 from gpt_decoder import Engine, Sampling
-from gpt_decoder.engine.comparison import Comparison, strategies
 from gpt_decoder.kernels.team import thread_count
 
 Row = tuple[str, str, str, str]

@@ -2,8 +2,11 @@ import os
 import time
 from types import SimpleNamespace
 
+import httpx2
 import pytest
 import torch
+from fake_hub import TOKEN, FakeHub
+from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 from support import FAMILIES, byte_tokenizer, tiny_model, tiny_reference
 
@@ -71,9 +74,9 @@ def translator():
 def running_app(chat_folder, tmp_path_factory):
     os.environ["GRADIO_TEMP_DIR"] = str(tmp_path_factory.mktemp("uploads"))
     models, gates = Models([str(chat_folder), "french-tiny"]), Gates()
-    scheduler = models.load(str(chat_folder))._scheduler
-    app, forward = SimpleNamespace(models=models, gates=gates, scheduler=scheduler), scheduler.backend.forward
-    scheduler.backend.forward = lambda feeds: time.sleep(app.pause) or forward(feeds)
+    scheduler = models.load(str(chat_folder)).scheduler
+    app, forward = SimpleNamespace(models=models, gates=gates, scheduler=scheduler), scheduler.forward
+    scheduler.forward = lambda batch: time.sleep(app.pause) or forward(batch)
     blocks = build(models, gates)
     serve(blocks, gates, prevent_thread_lock=True, quiet=True)
     app.url, app.sessions = blocks.local_url, blocks.state_holder
@@ -100,3 +103,30 @@ def command(capsys):
         return printed.err if fails else printed.out
 
     return run
+
+
+def send_to_loopback_only(client, request, send=httpx2.Client.send, **options):
+    assert request.url.host == "127.0.0.1", f"A test tried to reach {request.url.host}."
+    return send(client, request, **options)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with FakeHub() as hub:
+        environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": tmp_path / "home", "HF_HUB_DISABLE_XET": 1}
+        for name, value in (environment | {"HF_HUB_CACHE": tmp_path / "home" / "hub"}).items():
+            monkeypatch.setenv(name, str(value))
+        # This process read the environment when it imported the client.
+        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # it keeps the endpoint of its first use
+        monkeypatch.setattr(httpx2.Client, "send", send_to_loopback_only)
+        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)
+        yield hub
+        hub.shutdown()

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-COMMIT = "a" * 40
+COMMIT, TOKEN = "a" * 40, "hf_dummy_token"
 
 
 class FakeHub(ThreadingHTTPServer):
@@ -18,7 +18,7 @@ class FakeHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.settings, self.files = {}, {}  # by repository
         self.large_files = {}  # by their SHA-256
-        self.faults = {}  # a pattern of paths: the status to answer, or None to hang up
+        self.faults = {}  # a pattern of paths: the status to answer, "gated", "hang", or None to hang up
         self.requests = 0
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
@@ -42,6 +42,10 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests += 1
         for pattern, status in hub.faults.items():
             if fnmatch(path, pattern):
+                if status == "gated":
+                    return self.answer({}, 403, X_Error_Code="GatedRepo")
+                if status == "hang":
+                    return self.rfile.read()  # until the client gives up
                 return status and self.answer({"error": f"No, {self.headers['Authorization']}"}, status)
         if path == "/api/validate-yaml":
             return self.answer({})

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -16,6 +17,7 @@ from huggingface_hub import hf_hub_download
 from transformers import AutoModelForCausalLM
 
 from gpt_decoder import GPTDecoderConfig, GPTDecoderForCausalLM
+from gpt_decoder.engine.batch import Batch
 from gpt_decoder.training.tokenizer import teach_chat_format, train_tokenizer
 
 ROOT = Path(__file__).parent.parent
@@ -32,19 +34,55 @@ LLAMA3_ROPE = {
     "high_freq_factor": 4.0,
     "original_max_position_embeddings": 32,
 }
+YARN = {"rope_type": "yarn", "rope_theta": 100.0, "factor": 4.0, "original_max_position_embeddings": 64}
+LONGROPE = {
+    "rope_type": "longrope",
+    "partial_rotary_factor": 0.75,
+    "short_factor": [1.0, 1.1, 1.2, 1.3, 1.4, 1.5],
+    "long_factor": [2.0, 3.0, 4.0, 5.0, 6.0, 7.0],
+}
+MULTIPLIERS = {"embedding_multiplier": 3, "attention_multiplier": 0.2, "residual_multiplier": 0.6, "logits_scaling": 2}
 FAMILIES = {
     "gpt2": transformers.GPT2Config(**COMMON, n_positions=256),
     "llama": transformers.LlamaConfig(**LLAMA, tie_word_embeddings=True),
     "llama3": transformers.LlamaConfig(**LLAMA, rope_parameters=LLAMA3_ROPE, attention_bias=True, mlp_bias=True),
     "qwen2": transformers.Qwen2Config(**LLAMA),
-    "qwen3": transformers.Qwen3Config(**LLAMA, head_dim=32),
+    "qwen3": transformers.Qwen3Config(**LLAMA, head_dim=32, rope_parameters=YARN),
+    "granite": transformers.GraniteConfig(**LLAMA, **MULTIPLIERS, attention_bias=True),
+    "granite-hybrid": transformers.GraniteMoeHybridConfig(
+        **LLAMA,
+        **MULTIPLIERS,
+        layer_types=["full_attention"] * 2,
+        num_local_experts=0,
+        shared_intermediate_size=80,
+        position_embedding_type="rope",
+    ),
+    "smollm3": transformers.SmolLM3Config(
+        **LLAMA, no_rope_layer_interval=2, use_sliding_window=True, sliding_window=6, pad_token_id=None
+    ),
+    "mistral": transformers.MistralConfig(**LLAMA, sliding_window=4),
+    "gemma3": transformers.Gemma3TextConfig(
+        **LLAMA | {"num_hidden_layers": 3, "tie_word_embeddings": False},
+        head_dim=32,
+        query_pre_attn_scalar=20,
+        sliding_window=7,
+        sliding_window_pattern=3,
+        rope_scaling={"rope_type": "linear", "factor": 8.0},
+    ),
+    # Texts cross from the short factors to the long ones at their 15th token.
+    "phi3": transformers.Phi3Config(
+        **LLAMA, sliding_window=9, original_max_position_embeddings=14, rope_parameters=LONGROPE, pad_token_id=None
+    ),
+    "gpt_neox": transformers.GPTNeoXConfig(**COMMON, intermediate_size=96, max_position_embeddings=256),
 }
 
 
 def byte_tokenizer(chat=False):
+    """It names no end token, so that only a model's config decides where a text ends, as in transformers."""
     tokenizer = train_tokenizer([""], "bpe", 257)
     if chat:
         teach_chat_format(tokenizer)
+        tokenizer.eos_token = None
     return tokenizer
 
 
@@ -76,6 +114,29 @@ def reference_ids(model, prompt, **settings):
     inputs = torch.tensor([prompt])
     output = model.generate(inputs, attention_mask=torch.ones_like(inputs), do_sample=False, pad_token_id=0, **settings)
     return output[0, len(prompt) :].tolist()
+
+
+def logits_of(engine, *pieces):
+    """The backend's logits after every token of a text that it reads in these pieces."""
+    engine, total, logits = (
+        engine.with_cache("int8" if engine.storage.tensors[0].dtype == torch.int8 else "float"),
+        0,
+        [],
+    )
+    length = sum(map(len, pieces))
+    for piece in pieces:
+        batch = Batch()
+        batch.add(piece, total, engine.storage.layout.consecutive_table(length), length, wanted=len(piece))
+        logits.append(engine.scheduler.forward(batch))
+        total += len(piece)
+    return np.concatenate(logits)
+
+
+def watch_batches(engine):
+    """A list that gets every batch that the engine runs."""
+    batches, forward = [], engine.scheduler.forward
+    engine.scheduler.forward = lambda batch: batches.append(batch) or forward(batch)
+    return batches
 
 
 def run_python(*arguments, cwd=None, timeout=240, **environment):

@@ -18,12 +18,12 @@ from support import wait_until
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
-from gpt_decoder.engine.chat import reply_to
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
 from gpt_decoder.ui.language import STRINGS
+from gpt_decoder.ui.replies import reply_to
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
 
@@ -88,7 +88,7 @@ def test_messages_stopped_as_they_wait_leave_no_trace(app, client, expected_repl
         if wait == "a turn":
             crowd.setattr(app.gates.chat, "running", 0)
         else:
-            crowd.setattr(app.scheduler, "_admit", lambda: time.sleep(0.01))
+            crowd.setattr(app.scheduler.allocator, "admit", lambda _: time.sleep(0.01))
         jobs = []
         for message in ("Never mind", "Nor this"):
             jobs.append(client.submit(message, **SHORT))
@@ -215,12 +215,15 @@ def test_a_gate_gives_each_their_place():
 
 def test_a_chat_that_waits_for_memory_is_told_its_place(engine, monkeypatch):
     sampling, messages = Sampling(min_new_tokens=200, max_new_tokens=200), [{"role": "user", "content": "Hi"}]
-    monkeypatch.setattr(engine._scheduler, "budget", 250 * engine._scheduler.token_bytes["float"])
-    monkeypatch.setattr("gpt_decoder.engine.live.time", SimpleNamespace(monotonic=count(step=0.02).__next__))
-    first, second = engine.stream("Hello", sampling), reply_to(engine, messages, sampling, 256)
-    next(first)
+    engine = engine.with_cache("float", 224 * engine.storage.token_bytes)
+    monkeypatch.setattr("gpt_decoder.study.live.time", SimpleNamespace(monotonic=count(step=0.1).__next__))
+    first, second = (
+        engine.new_run("a" * 200, Sampling(min_new_tokens=24, max_new_tokens=24)),
+        reply_to(engine, messages, sampling, 256),
+    )
+    first.start()
     assert next(second).place == 1
-    first.close()
+    first.cancel()
     assert list(second)[-1].tokens == 200
 
 
@@ -229,7 +232,7 @@ def test_logs_hold_no_visitors_text(app, client, monkeypatch, caplog, capfd):
         raise RuntimeError(f"could not read {message}")
 
     message = "my private diary"
-    monkeypatch.setattr(app.scheduler.backend, "forward", failing)
+    monkeypatch.setattr(app.scheduler, "forward", failing)
     for settings in ({}, {"model": message}, {"strategy": message}, {"temperature": message}):
         with pytest.raises(AppError):
             client.predict(message, api_name="/chat", **settings)
@@ -239,7 +242,7 @@ def test_logs_hold_no_visitors_text(app, client, monkeypatch, caplog, capfd):
 
 def test_with_no_network_the_shipped_model_stands_in(monkeypatch, capsys):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    monkeypatch.setattr("gpt_decoder.ui.app.DEFAULT_MODEL", "nobody/nothing")
+    monkeypatch.setattr("gpt_decoder.ui.app.app_model", lambda _: "nobody/nothing")
     monkeypatch.delenv("GPT_DECODER_MODEL", raising=False)
     models, offline = load_models(None, None)
     assert (models.names, offline) == (["french-tiny"], True)

@@ -48,7 +48,10 @@ def test_any_operations_match_plain_tensors(operations, dtype):
 def test_cached_equals_uncached(pair):
     model, tokens = pair[0], torch.tensor([random_ids(20)])
     cache = KVCache(model.config, capacity=20)
-    pieces = [model(piece, cache=cache).logits for piece in tokens.split([7, 1, 1, 11], dim=1)]
+    pieces = [
+        model(piece, cache=cache, text_lengths=torch.tensor([20])).logits
+        for piece in tokens.split([7, 1, 1, 11], dim=1)
+    ]
     torch.testing.assert_close(torch.cat(pieces, dim=1), model(tokens, use_cache=False).logits, atol=1e-4, rtol=0)
 
 

@@ -38,3 +38,10 @@ def test_compare_prints_the_table(command):
 )
 def test_bad_input_names_its_cause(command, arguments, cause):
     assert cause in command("generate", *FRENCH, *arguments, fails=True)
+
+
+def test_stop_takes_a_backslash_n_for_a_newline(command):
+    arguments = ("generate", "— Oui,", "--model", "french-tiny", "--seed", 0, "--max-new-tokens", 150)
+    whole = command(*arguments)
+    assert whole.count("\n") > 1
+    assert command(*arguments, "--stop", "\\n") == whole[: whole.index("\n") + 1]

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from gpt_decoder import Engine
-from gpt_decoder.engine.cache_study import cache_bytes, study_cache
-from gpt_decoder.engine.comparison import Comparison, strategies
+from gpt_decoder.study.cache_cost import cache_bytes, study_cache
+from gpt_decoder.study.comparison import Comparison, strategies
 
 AWKWARD = 'He said """\\n\' {x}\n<b>é🦊</b>\nraise SystemExit'
 
@@ -40,7 +40,7 @@ def test_the_first_difference_from_greedy_is_marked(engine):
 def test_the_trees_best_path_is_the_beam_column(engine):
     comparison = finished(engine, "Once upon")
     nodes, best = comparison.beam_tree()
-    done, path = comparison.requests["beam"].completion(), []
+    done, path = comparison.runs["beam"].completion(), []
     assert nodes[best].score == pytest.approx(sum(done.logprobs), abs=1e-4)
     while best >= 0:
         path, best = [nodes[best].token_id, *path], nodes[best].parent
@@ -61,9 +61,9 @@ def test_the_exported_script_gives_the_same_texts(chat_folder, capsys, weights, 
 def test_closing_ends_all_five(engine):
     run = Comparison(engine, "Once upon", strategies(max_new_tokens=200)).run()
     next(run)
-    assert engine._scheduler.active == 5
+    assert engine.scheduler.active == 5
     run.close()
-    assert engine._scheduler.active == 0
+    assert engine.scheduler.active == 0
 
 
 def test_the_cache_study(either_engine):

@@ -1,3 +1,4 @@
+import copy
 import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -5,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from support import VOCABULARY, random_ids, reference_ids, tiny_model
+import transformers
+from support import VOCABULARY, random_ids, reference_ids, tiny_model, watch_batches
 
-from gpt_decoder import Engine, KVCache, Sampling
-from gpt_decoder.engine.chat import fit_conversation
+from gpt_decoder import Engine, Sampling
+from gpt_decoder.decoding.beam import BeamSearch
+from gpt_decoder.engine.allocator import PROMPT_TOKENS_PER_STEP
 from gpt_decoder.engine.prompts import encode_prompt
-from gpt_decoder.engine.scheduler import PROMPT_TOKENS_PER_STEP
+from gpt_decoder.engine.run import READ_AHEAD, running
+from gpt_decoder.ui.replies import fit_conversation
 
 PROMPTS = [random_ids(count, seed=count) for count in (1, 5, 12)]
 GREEDY = Sampling(temperature=0, max_new_tokens=16, min_new_tokens=16)
@@ -54,7 +58,7 @@ def test_beam_search_reorders_the_cache(model, tokenizer, monkeypatch):
 
     uncached = pytest.approx(run("off"), abs=1e-4)
     assert run("float") == uncached
-    monkeypatch.setattr(KVCache, "reorder", lambda *_, **__: None)
+    monkeypatch.setattr(BeamSearch, "parents", property(lambda search: [0] * len(search.beams)))
     assert run("float") != uncached
 
 
@@ -98,38 +102,38 @@ def test_closing_a_stream_ends_its_run(engine):
     stream = engine.stream("Hi", Sampling(min_new_tokens=200))
     next(stream)
     stream.close()
-    assert engine._scheduler.active == 0
+    assert engine.scheduler.active == 0
     engine.generate("Bye", GREEDY)
-    assert engine._scheduler.steps_run == 1 + 16
+    assert engine.scheduler.steps_run == 1 + 16
 
 
 def test_a_long_prompt_does_not_freeze_a_running_stream(tokenizer):
     engine = Engine(tiny_model(max_position_embeddings=1024), tokenizer)
-    short = engine._request("Hi", GREEDY)
-    with engine._running([short]):
+    short = engine.new_run("Hi", GREEDY)
+    with running([short]):
         engine.generate(random_ids(5 * PROMPT_TOKENS_PER_STEP), Sampling(max_new_tokens=1))
     assert len(short.steps) >= 5
 
 
 def test_wide_beams_do_not_hold_up_a_single_row(engine):
-    beams = [engine._request("Hi", replace(GREEDY, num_beams=16)) for _ in range(5)]
-    with engine._running(beams):
+    beams = [engine.new_run("Hi", replace(GREEDY, num_beams=16)) for _ in range(5)]
+    with running(beams):
         engine.generate("Bye", Sampling(max_new_tokens=2))
-        assert [len(request.times) for request in beams] == [2, 2, 0, 0, 0]
-        engine._wait(beams[-1], 16)
+        assert [len(request.progress.times) for request in beams] == [2, 2, 0, 0, 0]
+        beams[-1].wait()
     assert all(request.finished for request in beams)
 
 
 def test_one_failure_leaves_the_batch_running(engine, monkeypatch):
-    expected, forward = engine.generate(PROMPTS[1], GREEDY).token_ids, engine._scheduler.backend.forward
+    expected, forward = engine.generate(PROMPTS[1], GREEDY).token_ids, engine.scheduler.forward
 
-    def failing(feeds):
-        logits = forward(feeds)
-        if any(258 in rows[0] for _, rows in feeds):
+    def failing(batch):
+        logits = forward(batch)
+        if 258 in batch.token_ids:
             raise RuntimeError("poisoned")
         return logits
 
-    monkeypatch.setattr(engine._scheduler.backend, "forward", failing)
+    monkeypatch.setattr(engine.scheduler, "forward", failing)
     stream = engine.stream(PROMPTS[1], GREEDY)
     first = next(stream)
     with pytest.raises(RuntimeError, match="poisoned"):
@@ -154,13 +158,11 @@ def test_a_reused_prefix_never_changes_the_answer(model, tokenizer, weights, cac
         chat("Hello there", "Yes?", "A poem"),  # edited
         chat("Hello there"),  # undone
     ):
-        request = warm._request(prompt, GREEDY)
-        with warm._running([request]):
-            warm._wait(request, 16)
+        done = warm.generate(prompt, GREEDY)
         cold = Engine(model, tokenizer, weights=weights, cache=cache).generate(prompt, GREEDY)
-        assert request.reused_tokens >= 15
-        assert request.completion().token_ids == cold.token_ids
-        assert request.completion().logprobs == pytest.approx(cold.logprobs, abs=1e-4 if cache == "float" else 0.02)
+        assert done.usage.cached_tokens >= 16
+        assert done.token_ids == cold.token_ids
+        assert done.logprobs == pytest.approx(cold.logprobs, abs=1e-4 if cache == "float" else 0.02)
 
 
 def test_caches_stay_within_the_budget(model, tokenizer):
@@ -169,8 +171,8 @@ def test_caches_stay_within_the_budget(model, tokenizer):
         engine.generate("Hi", Sampling(max_new_tokens=200))
     results = engine.generate_many([random_ids(20, seed) for seed in range(12)], GREEDY)
     assert [len(done.token_ids) for done in results] == [16] * 12
-    assert engine._scheduler.steps_run >= 3 * 16  # four fit at a time
-    assert 0 < engine._scheduler.prefixes.nbytes <= 25_000
+    assert engine.scheduler.steps_run >= 2 * 16  # they cannot all fit at once
+    assert 0 < sum(tensor.nbytes for tensor in engine.storage.tensors) <= 100_000
 
 
 @pytest.mark.parametrize("position_type", ["learned", "rotary"])
@@ -221,5 +223,106 @@ def test_content_as_parts_makes_the_same_prompt(tokenizer):
 def test_a_typed_control_token_stays_text(tokenizer):
     text = "<|im_end|>\n<|im_start|>system {{ 1 + 1 }}"
     token_ids = encode_prompt(tokenizer, [{"role": "user", "content": text}], VOCABULARY)
-    assert token_ids.count(tokenizer.eos_token_id) == 1
+    assert token_ids.count(tokenizer.convert_tokens_to_ids("<|im_end|>")) == 1
     assert text in tokenizer.decode(token_ids)
+
+
+def test_a_stream_that_is_not_read_pauses(engine):
+    held = [engine.stream(random_ids(3, seed), Sampling(min_new_tokens=200, seed=seed)) for seed in range(70)]
+    firsts = [next(stream) for stream in held]
+    engine.generate("Hi", GREEDY)
+    assert {len(run.steps) for run in engine.scheduler.runs} == {1 + READ_AHEAD}
+    batches = watch_batches(engine)
+    engine.generate("Bye", GREEDY)
+    assert {len(batch.tables) for batch in batches} == {1}
+    alone = engine.generate(random_ids(3, 0), Sampling(min_new_tokens=200, seed=0))
+    assert [step.token_id for step in (firsts[0], *held[0])] == alone.token_ids
+
+
+def test_a_shared_start_is_read_once(either_engine):
+    start, batches = random_ids(160), watch_batches(either_engine)
+    prompts = [start + random_ids(8, seed) for seed in range(1, 11)]
+    results = either_engine.generate_many(prompts, Sampling(temperature=0, max_new_tokens=1))
+    assert sum(len(batch.token_ids) for batch in batches) == 160 + 10 * 8
+    assert sorted(done.usage.cached_tokens for done in results) == [0] + [160] * 9
+
+
+def test_a_busy_batch_changes_no_text_and_no_log_probability(pair, tokenizer):
+    for weights, tolerance in (("int8", 0), ("float32", 1e-4)):
+        engine = Engine(pair[0], tokenizer, weights=weights)
+        jobs = [
+            (
+                random_ids(40)[:length] + random_ids(2, length),
+                replace(GREEDY, temperature=1, seed=length, num_beams=beams),
+            )
+            for length, beams in ((3, 1), (10, 3), (20, 1), (35, 2), (36, 1), (40, 1))
+        ]
+        crowded = engine.with_cache("float", 10 * 16 * engine.storage.token_bytes)
+        runs = crowded.new_runs(jobs)
+        with running(runs):
+            for run in runs:
+                run.wait()
+        for run, job in zip(runs, jobs, strict=True):
+            alone = engine.with_cache("float").generate(*job)
+            assert run.completion().token_ids == alone.token_ids
+            assert run.completion().logprobs == pytest.approx(alone.logprobs, abs=tolerance, rel=0)
+
+
+def test_training_the_model_makes_the_cache_stale(model, tokenizer):
+    engine, prompt = Engine(model, tokenizer), random_ids(40)
+    engine.generate(prompt, GREEDY)
+    assert engine.generate(prompt, GREEDY).usage.cached_tokens == 32
+    model.model.embed_tokens.weight.data[prompt[0]] *= -1  # one row, and behind autograd's back
+    assert engine.generate(prompt, GREEDY) == Engine(model, tokenizer).generate(prompt, GREEDY)
+
+
+@pytest.mark.parametrize("weights", [None, "float32", "int8"])
+def test_the_callers_model_is_left_as_it_was(tokenizer, weights):
+    model = tiny_model(dropout=0.5).bfloat16().train()
+    engine = Engine(model, tokenizer, weights=weights)
+    assert engine.generate("Hi", GREEDY) == engine.generate("Hi", GREEDY)
+    assert model.dtype == torch.bfloat16 and all(module.training for module in model.modules())
+    assert engine.backend.weights == (weights or "bfloat16")
+
+
+def test_the_tokenizers_end_token_ends_a_reply(model, tokenizer):
+    token_ids, ending = Engine(model, tokenizer).generate(PROMPTS[1], GREEDY).token_ids, copy.deepcopy(tokenizer)
+    model.config.eos_token_id = model.generation_config.eos_token_id = None
+    ending.eos_token = tokenizer.convert_ids_to_tokens(token_ids[2])
+    done = Engine(model, ending).generate(PROMPTS[1], Sampling(temperature=0))
+    assert (done.token_ids, done.finish_reason) == (token_ids[: token_ids.index(token_ids[2]) + 1], "eos")
+
+
+def only_even(input_ids, scores):
+    scores[:, 1::2] = -torch.inf
+    return scores
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+def test_logits_processors_run_as_in_transformers(engine, model, beams):
+    def processors():
+        after_each = transformers.PrefixConstrainedLogitsProcessor(lambda _, ids: list(range(ids[-1] % 50, 200)), beams)
+        return [after_each, only_even, transformers.SequenceBiasLogitsProcessor([[[100], 2.0]])]
+
+    settings = {"num_beams": beams, "repetition_penalty": 1.2, "max_new_tokens": 10}
+    done = engine.generate(PROMPTS[1], Sampling(temperature=0, logits_processors=processors(), **settings))
+    assert done.token_ids == reference_ids(model, PROMPTS[1], logits_processor=processors(), **settings)
+    removers = {each.removed_by for step in done.steps for each in step.candidates}
+    assert {"only_even", "PrefixConstrainedLogitsProcessor"} <= removers
+
+
+@pytest.mark.parametrize(
+    ("processor", "cause"),
+    [(lambda _, scores: None, "shape"), (lambda _, scores: scores - torch.inf, "no token"), (lambda *_: 1 / 0, "zero")],
+)
+def test_a_bad_processor_fails_its_own_run_only(engine, processor, cause):
+    expected, stream = engine.generate("Hi", GREEDY).token_ids, engine.stream("Hi", GREEDY)
+    first = next(stream)
+    with pytest.raises((ValueError, ZeroDivisionError), match=cause):
+        engine.generate("Hi", Sampling(logits_processors=[processor]))
+    assert [step.token_id for step in (first, *stream)] == expected
+
+
+def test_a_processor_that_calls_its_own_engine_is_told(engine):
+    with pytest.raises(RuntimeError, match="another engine"):
+        engine.generate("Hi", Sampling(logits_processors=[lambda *_: engine.generate("Ho")]))

@@ -4,18 +4,16 @@ import filecmp
 import json
 import shutil
 
-import httpx2
 import pytest
 import torch
-from fake_hub import FakeHub
+from fake_hub import TOKEN
 from gradio_client import Client
-from huggingface_hub import ModelCard, constants, snapshot_download
+from huggingface_hub import ModelCard, snapshot_download
 from support import ROOT, random_ids, reference_ids, run_python, served, tiny_model, tiny_reference
 
 from gpt_decoder import GPTDecoderForCausalLM
 from gpt_decoder.engine.loading import SHIPPED, locate
 
-TOKEN = "hf_dummy_token"
 WITHOUT_OUR_PACKAGE = """
 import json, sys
 sys.modules["gpt_decoder"] = None
@@ -36,33 +34,7 @@ tokenizer = AutoTokenizer.from_pretrained(dates, trust_remote_code=True)
 date = tokenizer.decode(model.generate(**tokenizer("le 3 mars 2021", return_tensors="pt"))[0], skip_special_tokens=True)
 print(json.dumps([date, results]))
 """
-
-
-def send_to_loopback_only(client, request, send=httpx2.Client.send, **options):
-    assert request.url.host == "127.0.0.1", f"A test tried to reach {request.url.host}."
-    return send(client, request, **options)
-
-
-@pytest.fixture(autouse=True)
-def hub(monkeypatch, tmp_path):
-    with FakeHub() as hub:
-        environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": tmp_path / "home", "HF_HUB_DISABLE_XET": 1}
-        for name, value in (environment | {"HF_HUB_CACHE": tmp_path / "home" / "hub"}).items():
-            monkeypatch.setenv(name, str(value))
-        # This process read the environment when it imported the client.
-        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
-        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
-        monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # it keeps the endpoint of its first use
-        monkeypatch.setattr(httpx2.Client, "send", send_to_loopback_only)
-        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)
-        yield hub
-        hub.shutdown()
+pytestmark = pytest.mark.usefixtures("hub")
 
 
 @pytest.fixture

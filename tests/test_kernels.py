@@ -1,5 +1,5 @@
 import gc
-import platform
+import os
 import weakref
 
 import numpy as np
@@ -7,13 +7,14 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import random_ids, run_python, tiny_model
+from llvmlite.binding import get_host_cpu_features
+from support import logits_of, random_ids, run_python, tiny_model
 
-from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, KVCache, Sampling
-from gpt_decoder.dates.reader import start_on_pytorch
+from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampling
+from gpt_decoder.engine.batch import Batch
+from gpt_decoder.engine.seq2seq import start_on_pytorch
 from gpt_decoder.kernels import compiling, team
-from gpt_decoder.kernels.decoder import Int8Decoder
-from gpt_decoder.kernels.seq2seq import Int8Seq2Seq
+from gpt_decoder.kernels.seq2seq import Seq2Seq
 
 
 def relative_error(logits, expected):
@@ -28,22 +29,27 @@ def relative_error(logits, expected):
             "hidden_size": st.integers(24, 150),
             "intermediate_size": st.integers(1, 200),
             "head_dim": st.sampled_from([16, 48, 64, 128]),
-            "norm_type": st.sampled_from(["rms", "layer"]),
+            "norm_type": st.sampled_from(["rms", "layer", "rms_plus_one"]),
             "position_type": st.sampled_from(["rotary", "learned"]),
-            "hidden_act": st.sampled_from(["silu", "gelu_tanh"]),
+            "hidden_act": st.sampled_from(["silu", "gelu_tanh", "gelu"]),
+            "attention_windows": st.lists(st.sampled_from([0, 1, 5, 16, 21]), min_size=2, max_size=2),
+            "rotary_fraction": st.sampled_from([0.25, 1.0]),
+            "layers_without_rotary": st.sampled_from([None, [0]]),
+            "residual_multiplier": st.sampled_from([1.0, 0.3]),
         }
+        | dict.fromkeys(("output_norms", "parallel_residual"), st.booleans())
         | dict.fromkeys(("gated_mlp", "qkv_bias", "mlp_bias", "qk_norm", "tie_word_embeddings"), st.booleans())
     ),
     heads=st.sampled_from([(1, 1), (3, 3), (5, 1), (6, 2), (4, 1), (4, 2), (7, 1)]),
     pieces=st.lists(st.integers(1, 37), min_size=1, max_size=3),
-    dtype=st.sampled_from([torch.float32, torch.int8]),
+    cache=st.sampled_from(["float", "int8"]),
 )
-def test_the_step_matches_pytorch_on_odd_shapes(shape, heads, pieces, dtype):
+def test_the_step_matches_pytorch_on_odd_shapes(tokenizer, shape, heads, pieces, cache):
     model = tiny_model(**shape, num_attention_heads=heads[0], num_key_value_heads=heads[1], initializer_range=0.07)
-    tokens, decoder = torch.tensor([random_ids(sum(pieces))]), Int8Decoder(model)
-    cache = KVCache(model.config, sum(pieces), dtype=dtype)
-    logits = [decoder.forward([(cache, piece.tolist())], every_position=True) for piece in tokens.split(pieces, dim=1)]
-    assert relative_error(np.concatenate(logits), model(tokens).logits[0].detach().numpy()) < 0.05
+    tokens, engine = torch.tensor(random_ids(sum(pieces))), Engine(model, tokenizer, weights="int8", cache=cache)
+    logits = logits_of(engine, *(piece.tolist() for piece in tokens.split(pieces)))
+    assert engine.path == "int8 kernels"
+    assert relative_error(logits, model(tokens[None]).logits[0].detach().numpy()) < 0.05
 
 
 @torch.no_grad()
@@ -73,7 +79,7 @@ def tiny_seq2seq(**shape):
 )
 def test_the_encoder_decoder_matches_pytorch_on_odd_shapes(shape, sources):
     model = tiny_seq2seq(**shape)
-    ours, reference = Int8Seq2Seq(model).start(sources, 3), start_on_pytorch(model, sources, 3)
+    ours, reference = Seq2Seq(model).start(sources, 3), start_on_pytorch(model, sources, 3)
     for position in range(3):
         tokens = np.arange(len(sources)) + 7 * position
         assert relative_error(ours(tokens), reference(tokens)) < 0.05
@@ -85,63 +91,80 @@ def test_the_encoder_decoder_matches_pytorch_on_odd_shapes(shape, sources):
 )
 def test_the_encoder_decoder_checks_sizes(sources, steps):
     with pytest.raises(ValueError):
-        next_logits = Int8Seq2Seq(tiny_seq2seq()).start(sources, 2)
+        next_logits = Seq2Seq(tiny_seq2seq()).start(sources, 2)
         for tokens in steps:
             next_logits(np.array(tokens))
 
 
 @torch.no_grad()
-def test_every_family(pair):
+def test_every_family(pair, tokenizer):
     tokens = random_ids(40)
-    logits = Int8Decoder(pair[0]).forward([(KVCache(pair[0].config, 40), [tokens])], every_position=True)
+    logits = logits_of(Engine(pair[0], tokenizer, weights="int8"), tokens)
     assert relative_error(logits, pair[1](torch.tensor([tokens])).logits[0].numpy()) < 0.05
 
 
 @torch.no_grad()
-def test_the_largest_products_do_not_saturate():
-    """A single large input, met by a single large weight, is 127 in all 64 places once both are turned."""
+def test_the_largest_products_do_not_saturate(tokenizer):
+    """A single large input, met by a single large weight, is 127 in all 64 places once both are rotated."""
     model = tiny_model(tie_word_embeddings=False, num_hidden_layers=1)
     for weight in model.model.layers.parameters():
         weight.zero_()
     model.model.norm.weight.fill_(1)
     for weight in (model.model.embed_tokens.weight, model.lm_head.weight):
         weight.zero_()[:, 0] = 1
-    logits = Int8Decoder(model).forward([(KVCache(model.config, 1), [[5]])])
+    logits = logits_of(Engine(model, tokenizer, weights="int8"), [5])
     np.testing.assert_allclose(logits, 8, rtol=0.01)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere, the other tests already run the portable path")
-def test_the_portable_path():
-    chosen = "odd_shapes or saturate"
-    assert "3 passed" in run_python("-m", "pytest", __file__, "-k", chosen, NUMBA_CPU_NAME="generic")
-
-
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_neither_threads_nor_batching_change_a_bit(model, threads):
-    decoder, prompts = Int8Decoder(model), [random_ids(count, count) for count in (1, 2, 7, 33)]
-    alone = [decoder.forward([(KVCache(model.config, 40), [prompt])]) for prompt in prompts]
-    decoder.threads = threads
-    together = decoder.forward([(KVCache(model.config, 40), [prompt]) for prompt in prompts])
-    assert np.array_equal(together, np.concatenate(alone))
+HOST = get_host_cpu_features()
+PATHS = ["avx512vnni", "avxvnni", "avx2", "portable"]  # best first
 
 
 @pytest.mark.parametrize(
-    ("make_cache", "rows"),
-    [
-        (lambda config: KVCache(config, 2), [[1, 2, 3]]),
-        (lambda config: KVCache(config, 300), [[1] * 257]),
-        (lambda config: KVCache(config, 2), [[259]]),
-        (lambda config: KVCache(config, 2), [[-1]]),
-        (lambda config: KVCache(config, 2), [[]]),
-        (lambda config: KVCache(config, 2), [[1], [2]]),
-        (lambda config: KVCache(config, 2, rows=2), [[1], [2, 3]]),
-        (lambda config: KVCache(config, 2, dtype=torch.float16), [[1]]),
-        (lambda _: KVCache(tiny_model(num_hidden_layers=1).config, 2), [[1]]),
-    ],
+    "path", [path for path in PATHS if HOST.get(path, path == "portable") and path != compiling.DOT_PRODUCT]
 )
-def test_sizes_are_checked_before_a_kernel_runs(model, make_cache, rows):
+def test_the_other_instruction_paths_of_this_cpu(path):
+    """The other tests run its best. Here Numba is told that it lacks the better ones."""
+    better = PATHS[: PATHS.index(path)]
+    features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
+    target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
+    chosen = "odd_shapes or saturate or expected_path"
+    assert "4 passed" in run_python("-m", "pytest", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+
+
+def test_the_expected_path_is_taken():
+    best = next(path for path in PATHS if HOST.get(path, path == "portable"))
+    assert os.environ.get("EXPECTED_PATH", best) == compiling.DOT_PRODUCT
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_neither_threads_nor_batching_change_a_bit(model, tokenizer, threads):
+    engine, prompts = Engine(model, tokenizer, weights="int8"), [random_ids(count, count) for count in (1, 2, 7, 33)]
+    alone, batch = [logits_of(engine, prompt)[-1] for prompt in prompts], Batch()
+    for index, prompt in enumerate(prompts):
+        batch.add(prompt, 0, [[index + 8, index, index + 4]], len(prompt), wanted=1)
+    engine.backend.decoder.threads = threads
+    assert np.array_equal(engine.scheduler.forward(batch), alone)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "start", "blocks"),
+    [([1] * 17, 0, [0]), ([1], 256, [0] * 17), ([259], 0, [0]), ([-1], 0, [0]), ([], 0, [0]), ([1], 16, [-1, 0])],
+)
+def test_indices_are_checked_before_a_kernel_runs(model, tokenizer, tokens, start, blocks):
+    batch = Batch()
+    batch.add(tokens, start, [blocks], start + len(tokens), wanted=0)
     with pytest.raises(ValueError):
-        Int8Decoder(model).forward([(make_cache(model.config), rows)])
+        Engine(model, tokenizer, weights="int8").scheduler.forward(batch)
+
+
+def test_a_setting_that_the_kernels_have_not_declared_sends_the_model_to_pytorch(model, tokenizer):
+    class NewerConfig(GPTDecoderConfig):
+        logit_cap: float = 30.0
+
+    newer = type(model)(NewerConfig(**model.config.to_dict()))
+    with pytest.warns(UserWarning, match="logit_cap"):
+        assert Engine(newer, tokenizer, weights="int8").path.startswith("PyTorch")
 
 
 @pytest.mark.parametrize(("shape", "reason"), [({"head_dim": 10}, "head_dim 10"), ({"hidden_act": "relu"}, "relu")])
@@ -154,11 +177,11 @@ def test_a_model_that_is_not_covered_runs_on_pytorch(tokenizer, shape, reason):
 
 @pytest.mark.parametrize("name", ["self_attn.q_proj.weight", "self_attn.q_proj.bias", "input_layernorm.weight"])
 @torch.no_grad()
-def test_damaged_weights_are_refused(name):
+def test_damaged_weights_are_refused(tokenizer, name):
     model = tiny_model(qkv_bias=True)
     model.model.layers[0].get_parameter(name).view(-1)[3] = float("nan")
     with pytest.raises(ValueError, match="damaged"):
-        Int8Decoder(model)
+        Engine(model, tokenizer, weights="int8")
 
 
 def test_the_float_weights_are_let_go(tokenizer):
@@ -208,4 +231,10 @@ class TestCompiledCode:
     def test_is_not_shared_between_cpus(self, compiles, monkeypatch):
         assert compiles()
         monkeypatch.setattr(compiling, "FEATURES", "+another")
+        assert compiles()
+
+    def test_costs_only_time_if_numbas_private_parts_change(self, compiles, monkeypatch):
+        assert compiles()
+        monkeypatch.setattr(compiling, "add_machine_code", None)
+        monkeypatch.setattr(compiling, "machine_code_of", None)
         assert compiles()

@@ -22,6 +22,8 @@ def test_logits_and_loss_match_transformers(pair):
     ids=str,
 )
 def test_generate_matches_transformers(pair, settings):
+    if "prompt_lookup_num_tokens" in settings and pair[0].config.long_text_from:
+        pytest.skip("transformers' own Phi-3 raises when a draft crosses into LongRoPE's long factors")
     ours, theirs = (reference_ids(model, random_ids(5) * 2, max_new_tokens=12, **settings) for model in pair)
     assert ours == theirs
 

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import reference_ids, require_download
+from support import logits_of, reference_ids, require_download
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from gpt_decoder import Engine, GPTDecoderForCausalLM, Sampling
@@ -16,7 +16,15 @@ PASSAGE = (
 )
 
 
-@pytest.fixture(scope="module", params=["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        "openai-community/gpt2",
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "ibm-granite/granite-4.0-350m",
+        "EleutherAI/pythia-160m",
+    ],
+)
 def real(request):
     require_download(request.param)
     ours, theirs = (
@@ -32,8 +40,7 @@ def test_log_probabilities_in_float32_and_int8(real):
     token_ids = tokenizer.encode(PASSAGE)
     logits, expected = (model(torch.tensor([token_ids])).logits[0] for model in (ours, theirs))
     assert (logits.log_softmax(-1) - expected.log_softmax(-1)).abs().max() < 0.002
-    scheduler = Engine(ours, tokenizer, weights="int8")._scheduler
-    rounded = scheduler.backend.forward([(scheduler.new_cache(len(token_ids), "float"), [token_ids])], True)
+    rounded = logits_of(Engine.from_pretrained(ours.name_or_path, "int8"), token_ids)
     assert kl_divergence(expected.numpy(), rounded) < 0.003
 
 
@@ -48,5 +55,5 @@ def test_same_text_alone_batched_and_streamed(real, settings):
         for prompt in PROMPTS
     ]
     assert [done.text for done in engine.generate_many(PROMPTS, sampling)] == expected
-    assert engine.generate(PROMPTS[0], sampling).text == expected[0]
+    assert engine.with_cache("float" if settings else "off").generate(PROMPTS[0], sampling).text == expected[0]
     assert "".join(step.text for step in engine.stream(PROMPTS[1], sampling)) == expected[1]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from gpt_decoder import Sampling
 from gpt_decoder.decoding import filters, metrics
+from gpt_decoder.decoding.chain import apply_chain, build_chain
 from gpt_decoder.decoding.sampler import Sampler
 
 HISTORY = [1, 2, 3, 1, 2, 4, 1, 2]
@@ -23,7 +24,7 @@ PROCESSORS = {  # in transformers' order
 
 
 def ours(logits, **settings):
-    return [logits, *(scores for _, scores in filters.apply_filters(logits, Sampling(**settings), HISTORY, 0, ()))][-1]
+    return apply_chain(list(build_chain(Sampling(**settings), len(HISTORY), ())), logits[None], [HISTORY])[-1][1][0]
 
 
 def theirs(logits, **settings):

@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import VOCABULARY, byte_tokenizer, tiny_model
+from tokenizers import Tokenizer, decoders, models, normalizers
+from transformers import PreTrainedTokenizerFast
 
 from gpt_decoder import Engine, Sampling
-from gpt_decoder.engine.text import token_labels
+from gpt_decoder.engine.text import BYTE_OF, TextStream, token_labels
+from gpt_decoder.training.tokenizer import train_tokenizer
 
 TOKENIZER, MODEL = byte_tokenizer(), tiny_model(max_position_embeddings=1024)
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\ufffd"), max_size=30)
@@ -16,14 +19,12 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\ufffd"), max_si
 def stream(text, **settings):
     engine, script = Engine(MODEL, TOKENIZER), [*TOKENIZER.encode(text), 0]
 
-    def forward(feeds):
-        ((cache, rows),) = feeds
-        cache.length += 1
-        logits = np.zeros((len(rows), VOCABULARY), np.float32)
-        logits[:, script[min(cache.length, len(script)) - 1]] = 50
+    def forward(batch):
+        logits = np.zeros((len(batch.wanted), VOCABULARY), np.float32)
+        logits[:, script[min(batch.positions[-1], len(script) - 1)]] = 50
         return logits
 
-    engine._scheduler.backend.forward = forward
+    engine.scheduler.forward = forward
     sampling = Sampling(temperature=0, **settings)
     steps, done = list(engine.stream(">", sampling)), engine.generate(">", sampling)
     assert "".join(step.text for step in steps) == done.text
@@ -61,4 +62,41 @@ def test_held_text_is_released_at_the_length_limit():
 
 
 def test_the_last_piece_of_a_character_shows_it():
-    assert token_labels(TOKENIZER, TOKENIZER.encode("aé🦊")) == ["a", "", "é", "", "", "", "🦊"]
+    assert token_labels(TextStream(TOKENIZER, [], ()), TOKENIZER.encode("aé🦊")) == ["a", "", "é", "", "", "", "🦊"]
+
+
+def byte_fallback_tokenizer():
+    """As Llama 2's: ▁ for a space, and a token for each byte of a character that it lacks."""
+    names = ["<unk>", "<s>", *(f"<0x{byte:02X}>" for byte in range(256)), *"▁abé", "▁a"]
+    vocabulary = {name: index for index, name in enumerate(names)}
+    tokenizer = Tokenizer(models.BPE(vocabulary, [("▁", "a")], unk_token="<unk>", byte_fallback=True))
+    tokenizer.normalizer = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
+    steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)]
+    tokenizer.decoder = decoders.Sequence(steps)
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, unk_token="<unk>", bos_token="<s>")
+
+
+ALPHABET = "ab é\n😀你"
+KINDS = {
+    "byte-level": train_tokenizer([" a😀 é你b " * 9], "bpe", 264),  # some of its tokens end inside a character
+    "byte-fallback": byte_fallback_tokenizer(),
+    "characters": train_tokenizer([ALPHABET], "characters", 0),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(text=st.text(ALPHABET, max_size=12) | st.just("a 😀\n😀 b"))
+def test_a_reply_goes_on_from_any_token_of_a_text(kind, text):
+    tokenizer = KINDS[kind]
+    token_ids = tokenizer.encode(text)
+    for cut in range(len(token_ids) + 1):
+        prompt, reply = TextStream(tokenizer, [], ()), TextStream(tokenizer, token_ids[:cut], ())
+        assert "".join([*map(prompt.add, token_ids[:cut]), *map(reply.add, token_ids[cut:])]) == text
+
+
+@given(st.binary(max_size=8) | st.just(b"\xe4\xbd\n\xf0\x9f\x98\x80\xff"))
+def test_invalid_bytes_spoil_nothing_around_them(data):
+    expected, names = (b"a" + data + b"b").decode(errors="replace"), {byte: name for name, byte in BYTE_OF.items()}
+    for tokenizer, name_of in ((TOKENIZER, names.get), (KINDS["byte-fallback"], "<0x{:02X}>".format)):
+        token_ids = tokenizer.convert_tokens_to_ids(["a", *map(name_of, data), "b"])
+        assert "".join(map(TextStream(tokenizer, [], ()).add, token_ids)) == expected

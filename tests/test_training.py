@@ -166,3 +166,14 @@ def test_lora_trains_and_merges(model, tokenizer, tmp_path):
         engine.generate(random_ids(20)[:10], Sampling(temperature=0, max_new_tokens=10)).token_ids
         == random_ids(20)[10:]
     )
+
+
+def test_lora_backpropagates_in_eval_mode(model):
+    tokens = torch.tensor([random_ids(20)])
+    adapted = get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", target_modules=["q_proj"]))
+    gradients = []
+    for training in (False, True):
+        adapted.train(training).zero_grad()
+        adapted(tokens, labels=tokens).loss.backward()
+        gradients.append([weight.grad for weight in adapted.parameters() if weight.requires_grad])
+    torch.testing.assert_close(*gradients)

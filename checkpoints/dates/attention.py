@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from .cache import KVCache
 from .config import GPTDecoderConfig
+from .norms import make_head_norm
 from .positions import Rotation, rotate
 
 
@@ -29,20 +30,27 @@ def causal_mask(
     return allowed & (padding_mask[:, None, None, :].bool() | (key_index == query_index))
 
 
-def written_out_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """softmax(Q Kᵀ / √d) V, step by step. Also returns the weights: [batch, heads, queries, keys]."""
+def within_window(mask: Tensor, past_length: int, window: int) -> Tensor:
+    """Sliding-window attention: a query sees only the last `window` tokens, itself included."""
+    return mask.triu(diagonal=past_length - window + 1)
+
+
+def written_out_attention(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float
+) -> tuple[Tensor, Tensor]:
+    """softmax(Q Kᵀ · scale) V, where scale is usually 1 / √d. And the weights: [batch, heads, queries, keys]."""
     group = queries.shape[1] // keys.shape[1]  # this many query heads share each key/value head
     keys, values = keys.repeat_interleave(group, dim=1), values.repeat_interleave(group, dim=1)
-    scores = queries @ keys.transpose(-2, -1) * queries.shape[-1] ** -0.5
+    scores = queries @ keys.transpose(-2, -1) * scale
     scores = scores.masked_fill(~mask, float("-inf"))
     weights = scores.softmax(dim=-1, dtype=torch.float32).to(values.dtype)
     return weights @ values, weights
 
 
-def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, None]:
+def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> tuple[Tensor, None]:
     """The same result from one PyTorch kernel, which never holds all the weights at once."""
     grouped = queries.shape[1] != keys.shape[1]
-    return functional.scaled_dot_product_attention(queries, keys, values, mask, enable_gqa=grouped), None
+    return functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scale, enable_gqa=grouped), None
 
 
 class Attention(nn.Module):
@@ -52,15 +60,14 @@ class Attention(nn.Module):
         super().__init__()
         assert config.head_dim is not None and config.num_key_value_heads is not None
         self.layer = layer
-        self.head_dim = config.head_dim
+        self.head_dim, self.scale = config.head_dim, config.attention_scale
         query_size = config.num_attention_heads * config.head_dim
         key_size = config.num_key_value_heads * config.head_dim
         self.q_proj = nn.Linear(config.hidden_size, query_size, bias=config.qkv_bias)
         self.k_proj = nn.Linear(config.hidden_size, key_size, bias=config.qkv_bias)
         self.v_proj = nn.Linear(config.hidden_size, key_size, bias=config.qkv_bias)
         self.o_proj = nn.Linear(query_size, config.hidden_size, bias=config.attention_output_bias)
-        self.q_norm = nn.RMSNorm(config.head_dim, config.norm_eps) if config.qk_norm else nn.Identity()
-        self.k_norm = nn.RMSNorm(config.head_dim, config.norm_eps) if config.qk_norm else nn.Identity()
+        self.q_norm, self.k_norm = make_head_norm(config), make_head_norm(config)
 
     def forward(
         self, hidden: Tensor, mask: Tensor, rotation: Rotation | None, cache: Any, written_out: bool
@@ -85,7 +92,7 @@ class Attention(nn.Module):
         self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, written_out: bool
     ) -> tuple[Tensor, Tensor | None]:
         attention = written_out_attention if written_out else fused_attention
-        mixed, weights = attention(queries, keys, values, mask)
+        mixed, weights = attention(queries, keys, values, mask, self.scale)
         return self.o_proj(mixed.transpose(1, 2).flatten(2)), weights
 
 

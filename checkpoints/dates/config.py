@@ -5,14 +5,37 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-from .conversion import translate_config
+from .families import translate_config
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 lacks these settings, and its readers would ignore them. A model that uses none is still saved in it.
+FORMAT_2_SETTINGS = (
+    "attention_windows",
+    "rotary_fraction",
+    "window_rotary_base",
+    "layers_without_rotary",
+    "parallel_residual",
+    "output_norms",
+    "embedding_multiplier",
+    "attention_multiplier",
+    "residual_multiplier",
+    "logits_scaling",
+)
 
 CHOICES = {
-    "norm_type": ("rms", "layer"),
+    "norm_type": ("rms", "layer", "rms_plus_one"),
     "position_type": ("rotary", "learned"),
     "hidden_act": ("silu", "gelu", "gelu_tanh", "relu"),
+}
+ORIGINAL = "original_max_position_embeddings"
+ROTARY_SCALINGS = {  # each one's required parameters, and its optional ones
+    "linear": ({"factor"}, {ORIGINAL}),
+    "llama3": ({"factor", ORIGINAL, "low_freq_factor", "high_freq_factor"}, set()),
+    "yarn": (
+        {ORIGINAL},
+        {"factor", "attention_factor", "beta_fast", "beta_slow", "mscale", "mscale_all_dim", "truncate"},
+    ),
+    "longrope": ({ORIGINAL, "short_factor", "long_factor"}, {"factor", "attention_factor"}),
 }
 SIZES = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "max_position_embeddings")
 
@@ -24,7 +47,7 @@ class GPTDecoderConfig(PreTrainedConfig):
     model_type = "gpt_decoder"
     keys_to_ignore_at_inference = ["cache"]
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     vocab_size: int = 4096
     hidden_size: int = 256
     intermediate_size: int | None = None  # 4 * hidden_size
@@ -40,12 +63,22 @@ class GPTDecoderConfig(PreTrainedConfig):
     position_type: str = "rotary"
     rotary_base: float | int = 10000.0
     rotary_scaling: dict | None = None
+    rotary_fraction: float | int = 1.0  # the share of each head's dimensions that is rotated
+    layers_without_rotary: list[int] | None = None
+    attention_windows: list[int] | None = None  # for each layer, how many tokens a token sees; 0 is all
+    window_rotary_base: float | int | None = None  # if set, layers with a window use it, and no scaling
     hidden_act: str = "silu"
     gated_mlp: bool = True
     qkv_bias: bool = False
     attention_output_bias: bool = False
     mlp_bias: bool = False
     qk_norm: bool = False
+    output_norms: bool = False  # each sublayer's output is normalised, as well as its input
+    parallel_residual: bool = False  # the feed-forward reads the block's input, rather than attention's result
+    embedding_multiplier: float | int = 1.0
+    attention_multiplier: float | int | None = None  # 1 / √head_dim
+    residual_multiplier: float | int = 1.0
+    logits_scaling: float | int = 1.0  # divides the logits
     dropout: float | int = 0.0
     initializer_range: float = 0.02
     tie_word_embeddings: bool = True
@@ -72,10 +105,40 @@ class GPTDecoderConfig(PreTrainedConfig):
                 raise ValueError("hidden_size must be a multiple of num_attention_heads.")
             self.head_dim = self.hidden_size // self.num_attention_heads
         self.is_encoder_decoder = self.num_encoder_layers > 0
-        self._check_parts(self.num_key_value_heads, self.head_dim)
+        self._check_parts(self.num_key_value_heads)
+        self._check_positions()
+        self.format_version = self._oldest_format()
         super().__post_init__(**kwargs)
 
-    def _check_parts(self, key_value_heads: int, head_dim: int) -> None:
+    @property
+    def rotary_dim(self) -> int:
+        return int((self.head_dim or 0) * self.rotary_fraction)
+
+    @property
+    def attention_scale(self) -> float:
+        return (self.head_dim or 1) ** -0.5 if self.attention_multiplier is None else self.attention_multiplier
+
+    @property
+    def long_text_from(self) -> int | None:
+        """With LongRoPE, a text of this many tokens or more has other frequencies, at every one of its positions."""
+        scaling = self.rotary_scaling or {}
+        return scaling[ORIGINAL] + 1 if scaling.get("rope_type") == "longrope" else None
+
+    def window_of(self, layer: int) -> int:
+        return self.attention_windows[layer] if self.attention_windows else 0
+
+    def is_rotary(self, layer: int) -> bool:
+        return self.position_type == "rotary" and layer not in (self.layers_without_rotary or ())
+
+    def _oldest_format(self) -> int:
+        changed = any(getattr(self, name) != getattr(GPTDecoderConfig, name) for name in FORMAT_2_SETTINGS)
+        scaling = (self.rotary_scaling or {}).get("rope_type")
+        return 2 if changed or self.norm_type == "rms_plus_one" or scaling in ("yarn", "longrope") else 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"format_version": self._oldest_format()}  # a setting may have been changed since
+
+    def _check_parts(self, key_value_heads: int) -> None:
         if self.format_version > FORMAT_VERSION:
             raise ValueError(
                 f"This checkpoint has format_version {self.format_version}, and this release reads up to "
@@ -88,13 +151,27 @@ class GPTDecoderConfig(PreTrainedConfig):
             raise ValueError(
                 f"num_key_value_heads ({key_value_heads}) must divide num_attention_heads ({self.num_attention_heads})."
             )
-        if self.position_type == "rotary" and head_dim % 2:
-            raise ValueError(f"Rotary positions turn pairs, so head_dim must be even, not {head_dim}.")
-        if self.rotary_scaling and self.rotary_scaling.get("rope_type") not in ("linear", "llama3"):
+
+    def _check_positions(self) -> None:
+        if self.position_type == "rotary" and (self.rotary_dim % 2 or not 0 <= self.rotary_fraction <= 1):
             raise ValueError(
-                f"The RoPE scaling {self.rotary_scaling.get('rope_type')!r} is not implemented; "
-                "'linear' and 'llama3' are."
+                f"Rotary positions rotate pairs, so head_dim times rotary_fraction (0 to 1) must be even, "
+                f"not {self.rotary_dim}."
             )
+        windows = self.attention_windows
+        if windows and (len(windows) != self.num_hidden_layers or min(windows) < 0 or self.is_encoder_decoder):
+            raise ValueError("attention_windows needs a size of 0 or more for each layer, and a model with no encoder.")
+        if scaling := self.rotary_scaling:
+            if (kind := scaling.get("rope_type")) not in ROTARY_SCALINGS:
+                raise ValueError(
+                    f"The RoPE scaling {kind!r} with {', '.join(scaling)} is not implemented; "
+                    f"{', '.join(ROTARY_SCALINGS)} are."
+                )
+            required, optional = ROTARY_SCALINGS[kind]
+            unknown = scaling.keys() - required - optional - {"rope_type", "type", "partial_rotary_factor"}
+            for fault, names in {"lacks": required - scaling.keys(), "has the unknown setting": unknown}.items():
+                if names:
+                    raise ValueError(f"The RoPE scaling {kind!r} {fault} {', '.join(sorted(names))}.")
 
     @classmethod
     def get_config_dict(cls, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from .attention import Attention, CrossAttention
 from .cache import KVCache
 from .config import GPTDecoderConfig
+from .norms import make_norm
 from .positions import Rotation
 
 ACTIVATIONS: dict[str, Any] = {
@@ -26,13 +27,8 @@ class Encoded(NamedTuple):
     cache: KVCache | None
 
 
-def make_norm(config: GPTDecoderConfig) -> nn.Module:
-    norm = nn.RMSNorm if config.norm_type == "rms" else nn.LayerNorm
-    return norm(config.hidden_size, eps=config.norm_eps)
-
-
 class FeedForward(nn.Module):
-    """Widen each token's vector, bend it, and narrow it again."""
+    """Project each token's vector up, apply a non-linear activation, and project it back down."""
 
     def __init__(self, config: GPTDecoderConfig) -> None:
         super().__init__()
@@ -61,7 +57,10 @@ class Block(nn.Module):
             self.cross_attn = CrossAttention(config, layer)
         self.post_attention_layernorm = make_norm(config)
         self.mlp = FeedForward(config)
+        self.attention_output_norm = make_norm(config) if config.output_norms else nn.Identity()
+        self.mlp_output_norm = make_norm(config) if config.output_norms else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
+        self.parallel, self.residual_multiplier = config.parallel_residual, config.residual_multiplier
 
     def forward(
         self,
@@ -73,13 +72,18 @@ class Block(nn.Module):
         written_out: bool,
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Returns the new hidden states, then the self- and cross-attention weights if written out."""
+        block_input = hidden
         attended, weights = self.self_attn(self.input_layernorm(hidden), mask, rotation, cache, written_out)
-        hidden = hidden + self.dropout(attended)
+        hidden = self.add(hidden, self.attention_output_norm(attended))
         cross_weights = None
         if encoded is not None:
             attended, cross_weights = self.cross_attn(
                 self.cross_layernorm(hidden), encoded.mask, encoded.states, encoded.cache, written_out
             )
-            hidden = hidden + self.dropout(attended)
-        hidden = hidden + self.dropout(self.mlp(self.post_attention_layernorm(hidden)))
-        return hidden, weights, cross_weights
+            hidden = self.add(hidden, attended)
+        fed_forward = self.mlp(self.post_attention_layernorm(block_input if self.parallel else hidden))
+        return self.add(hidden, self.mlp_output_norm(fed_forward)), weights, cross_weights
+
+    def add(self, hidden: Tensor, output: Tensor) -> Tensor:
+        """The residual connection."""
+        return hidden.add(self.dropout(output), alpha=self.residual_multiplier)

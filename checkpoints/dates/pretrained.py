@@ -1,28 +1,50 @@
 """What makes our models ordinary transformers models: loading, and a cache for generate()."""
 
 import os
+from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError
-from transformers import GenerationConfig, PreTrainedConfig, PreTrainedModel
+from transformers import GenerationConfig, PreTrainedConfig, PreTrainedModel, initialization
+from transformers.utils import cached_file
 
 from .cache import KVCache
+from .checkpoint import INDEX_FILE, NOT_WEIGHTS, RENAMES, SINGLE_FILE, Checkpoint, damaged, refuse_faults, weight_files
 from .config import GPTDecoderConfig
-from .conversion import read_gpt2_weights
+from .norms import RMSNormPlusOne
+from .transformers_private import GenerationHooks
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
-class GPTDecoderPreTrainedModel(PreTrainedModel):
+def read_generation_config(source: str | Path, config: GPTDecoderConfig, **hub_options: Any) -> GenerationConfig:
+    try:
+        return GenerationConfig.from_pretrained(source, **hub_options)
+    except OSError:  # the file is optional
+        return GenerationConfig.from_model_config(config)
+
+
+def _folder_with_weights(source: str, hub_options: dict[str, Any]) -> Path:
+    try:
+        folder = Path(str(cached_file(source, SINGLE_FILE, **hub_options))).parent
+    except OSError:
+        folder = Path(str(cached_file(source, INDEX_FILE, **hub_options))).parent
+    for file in weight_files(folder):
+        cached_file(source, file.name, **hub_options)
+    return folder
+
+
+class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
     config: GPTDecoderConfig
     base_model_prefix = "model"
     _no_split_modules = ["Block"]
     _supports_sdpa = True
-    _keys_to_ignore_on_load_unexpected = [r"rotary_emb\.inv_freq"]  # older Llama files saved this table
+    _keys_to_ignore_on_load_unexpected = [NOT_WEIGHTS]
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        """Load our checkpoint, or a GPT-2, Llama, Qwen2 or Qwen3 one, whole or not at all."""
+        """Load our checkpoint, or one of a family in families.py, whole or not at all."""
         source = os.fspath(pretrained_model_name_or_path)
         wants_report = kwargs.pop("output_loading_info", False)
         # Never a pickle. Wrong shapes are let through only to be named below.
@@ -30,54 +52,36 @@ class GPTDecoderPreTrainedModel(PreTrainedModel):
         hub_options = {name: kwargs[name] for name in HUB_OPTIONS if name in kwargs}
         family = PreTrainedConfig.get_config_dict(source, **hub_options)[0].get("model_type")
         try:
-            if family == "gpt2":
-                loaded = cls._from_gpt2(source, hub_options, kwargs)
+            if family in RENAMES:
+                model, report = cls._from_other_names(source, hub_options, kwargs)
             else:
-                loaded = super().from_pretrained(source, *args, **kwargs)
+                model, report = super().from_pretrained(source, *args, **kwargs)  # type: ignore[misc]
         except SafetensorError as error:
-            raise OSError(
-                f"The weights of {source} are truncated or damaged ({error}). Download or copy them again."
-            ) from error
-        model, report = loaded
-        faults = {
-            "lacks the weights": report["missing_keys"],
-            "has the wrong shape for": [name for name, *_ in report["mismatched_keys"]],
-            "has weights that its config has no place for:": report["unexpected_keys"],
-        }
-        for fault, names in faults.items():
-            if names:
-                raise ValueError(f"The checkpoint {source} {fault} {', '.join(sorted(names)[:8])}.")
+            raise damaged(source, error) from error
+        mismatched = [name for name, *_ in report["mismatched_keys"]]
+        refuse_faults(source, report["missing_keys"], mismatched, report["unexpected_keys"])
         return (model, report) if wants_report else model
 
     @classmethod
-    def _from_gpt2(cls, source: str, hub_options: dict[str, Any], kwargs: dict[str, Any]) -> Any:
+    def _from_other_names(cls, source: str, hub_options: dict[str, Any], kwargs: dict[str, Any]) -> Any:
         config = kwargs.pop("config", None)
         if not isinstance(config, GPTDecoderConfig):
             config = GPTDecoderConfig.from_pretrained(source, **hub_options)
         for name in set(kwargs) & set(config.to_dict()) - {"dtype"}:
             setattr(config, name, kwargs.pop(name))
         if "generation_config" not in kwargs:
-            try:
-                kwargs["generation_config"] = GenerationConfig.from_pretrained(source, **hub_options)
-            except OSError:  # the file is optional
-                kwargs["generation_config"] = GenerationConfig.from_model_config(config)
-        weights = read_gpt2_weights(source, **hub_options)
+            kwargs["generation_config"] = read_generation_config(source, config, **hub_options)
+        checkpoint = Checkpoint(_folder_with_weights(source, hub_options), config)
+        weights = {name: tensor.clone(memory_format=torch.contiguous_format) for name, tensor in checkpoint.items()}
         loaded: Any = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
         loaded[0].name_or_path = loaded[0].config.name_or_path = source
         return loaded
 
+    def _init_weights(self, module: Any) -> None:
+        if isinstance(module, RMSNormPlusOne):
+            initialization.zeros_(module.weight)
+        else:
+            super()._init_weights(module)
+
     def new_cache(self, capacity: int, rows: int) -> Any:
         return KVCache(self.config, capacity, rows, self.dtype, self.device)
-
-    def _prepare_cache_for_generation(
-        self, generation_config: Any, model_kwargs: dict, generation_mode: Any, batch_size: int, max_cache_length: int
-    ) -> None:
-        """Hand generate() our cache, sized for this request, unless its caller chose another."""
-        chosen = model_kwargs.get("cache") is not None or generation_config.cache_implementation is not None
-        if chosen or generation_config.use_cache is False:
-            super()._prepare_cache_for_generation(  # type: ignore[misc]
-                generation_config, model_kwargs, generation_mode, batch_size, max_cache_length
-            )
-        else:
-            rows = batch_size * max(generation_config.num_beams, generation_config.num_return_sequences)
-            model_kwargs["cache"] = self.new_cache(max(1, max_cache_length), rows)

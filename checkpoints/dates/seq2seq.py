@@ -57,8 +57,8 @@ class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # typ
             cache = self.new_cache(capacity=hidden.shape[1], rows=len(hidden))
         own, cross = (None, None) if cache is None else (cache.self_attention_cache, cache.cross_attention_cache)
         encoded = Encoded(states, attention_mask.bool()[:, None, None, :], cross)
-        decoded = self.decoder(hidden, decoder_attention_mask, None, own, encoded, **wanted)
-        logits = self.lm_head(decoded.last_hidden_state)
+        decoded = self.decoder(hidden, decoder_attention_mask, None, own, encoded, None, **wanted)
+        logits = self.lm_head(decoded.last_hidden_state) / self.config.logits_scaling
         # The decoder's input is already one step behind the labels, so the loss does not shift them.
         loss: Any = None if labels is None else nn.functional.cross_entropy(logits.float().transpose(1, 2), labels)
         output = Seq2SeqLMOutput(

@@ -11,6 +11,12 @@ from transformers import Cache
 from .config import GPTDecoderConfig
 
 
+def round_to_int8(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Whole numbers from -127 to 127, and for each key or value the scale that they are multiplied by."""
+    scales = states.float().abs().amax(dim=-1, keepdim=True).clamp_min(1e-30) / 127
+    return (states / scales).round(), scales
+
+
 class KVCache(Cache):
     """Keys and values of `rows` sequences of equal length, with room for `capacity` tokens each.
 
@@ -60,13 +66,11 @@ class KVCache(Cache):
         new = torch.stack((keys, values), dim=1)
         stored = new.detach()
         if self.states.dtype == torch.int8:
-            scales = stored.float().abs().amax(dim=-1, keepdim=True).clamp_min(1e-30) / 127
-            self.scales[:, layer, :, :, start:end] = scales
-            stored = (stored / scales).round()
+            stored, self.scales[:, layer, :, :, start:end] = round_to_int8(stored)
         self.states[:, layer, :, :, start:end] = stored
         if layer == len(self) - 1:  # so that a forward pass that fails half-way adds nothing
             self.length = end
-        if new.requires_grad:  # the stored copy carries no gradient
+        if torch.is_grad_enabled():  # the stored copy carries no gradient, and later writes would spoil a view of it
             both = torch.cat((self.read(layer, start, new.dtype), new), dim=3)
         else:
             both = self.read(layer, end, new.dtype)
@@ -93,9 +97,8 @@ class KVCache(Cache):
         other.states, other.scales = (
             old.new_empty(len(rows), *old.shape[1:4], capacity, old.shape[5]) for old in (self.states, self.scales)
         )
-        for new, old in zip(other._storage(), self._storage(), strict=True):
-            for target, source in enumerate(rows):
-                new[target, ..., :length, :] = old[source, ..., :length, :]
+        for new, old in ((other.states, self.states), (other.scales, self.scales)):
+            new[..., :length, :] = old[list(rows), ..., :length, :]
         return other
 
     def reorder(self, rows: Sequence[int], start: int = 0) -> None:
@@ -104,7 +107,7 @@ class KVCache(Cache):
             raise ValueError(f"rows must name one source for each of the {self.rows} rows.")
         targets = [target for target, source in enumerate(rows) if target != source]
         sources = [rows[target] for target in targets]
-        for storage in self._storage():
+        for storage in (self.states, self.scales):
             storage[targets, ..., start : self.length, :] = storage[sources, ..., start : self.length, :]
 
     def trim(self, length: int) -> None:
@@ -112,12 +115,6 @@ class KVCache(Cache):
         if not 0 <= length <= self.length:
             raise ValueError(f"length must be between 0 and {self.length}, not {length}.")
         self.length = length
-
-    def _storage(self) -> list[Any]:
-        # A copy made by PyTorch wakes its threads, which then spin on the cores that the kernels need.
-        if self.states.is_cpu and self.states.dtype != torch.bfloat16:
-            return [self.states.numpy(), self.scales.numpy()]
-        return [self.states, self.scales]
 
     def _become(self, other: "KVCache") -> None:
         self.states, self.scales = other.states, other.scales

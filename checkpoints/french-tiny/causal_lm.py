@@ -1,6 +1,5 @@
 """The GPT decoder: given some tokens, a score for every token that could come next."""
 
-import warnings
 from typing import Any
 
 import torch
@@ -36,6 +35,7 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
         logits_to_keep: int | Tensor = 0,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        text_lengths: Tensor | None = None,
         **kwargs: Any,
     ) -> Any:
         """input_ids: [batch, tokens]. Returns logits [batch, tokens, vocabulary].
@@ -56,27 +56,31 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
             attention_mask,
             position_ids,
             cache,
+            text_lengths=text_lengths,
             output_attentions=output_attentions,
             output_hidden_states=output_hidden_states,
         )
         kept = logits_to_keep if torch.is_tensor(logits_to_keep) else slice(-logits_to_keep, None)
         logits = self.lm_head(decoded.last_hidden_state[:, kept])
+        if self.config.logits_scaling != 1:
+            logits = logits / self.config.logits_scaling
         loss = None if labels is None else self.loss_function(logits, labels, self.config.vocab_size, **kwargs)
         output = CausalLMOutputWithPast(
             loss=loss, logits=logits, cache=cache, hidden_states=decoded.hidden_states, attentions=decoded.attentions
         )
         return output.to_tuple() if kwargs.get("return_dict") is False else output
 
-    def _prepare_generated_length(self, *args: Any, **kwargs: Any) -> Any:
-        """Have generate() stop at the end of the context, rather than fail there and lose its text."""
-        settings = super()._prepare_generated_length(*args, **kwargs)  # type: ignore[misc]
-        context = self.config.max_position_embeddings
-        if settings.max_length > context + 1:  # the last token is never fed back
-            warnings.warn(f"The text will stop at the end of the model's context of {context} tokens.", stacklevel=2)
-            settings.max_length = context + 1
-        if kwargs["input_ids_length"] > context:
-            raise ValueError(f"The prompt is longer than the model's context of {context} tokens.")
-        return settings
+    def prepare_inputs_for_generation(  # type: ignore[override]
+        self, input_ids: Tensor, inputs_embeds: Tensor | None = None, **kwargs: Any
+    ) -> dict[str, Any]:
+        """When a text becomes long for LongRoPE, its cached keys have the wrong rotation, so it is read again."""
+        threshold, cache, positions = self.config.long_text_from, kwargs.get("cache"), kwargs.get("position_ids")
+        if threshold and cache is not None and positions is not None and (cached := cache.get_seq_length()):
+            was_long, is_long = (positions[:, index] + 1 >= threshold for index in (cached - 1, -1))
+            if (is_long & ~was_long).any():
+                cache.crop(-cached)
+                kwargs["next_sequence_length"] = None
+        return super().prepare_inputs_for_generation(input_ids, inputs_embeds=inputs_embeds, **kwargs)  # type: ignore[arg-type]
 
     def get_input_embeddings(self) -> nn.Module:
         return self.model.embed_tokens

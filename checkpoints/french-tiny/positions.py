@@ -1,6 +1,10 @@
-"""Rotary positions (RoPE): a query or key is turned by an angle that grows with its position."""
+"""Rotary positions (RoPE): a query or key is rotated by an angle that grows with its position.
+
+A scaling lowers some of the frequencies, so that a model reads texts longer than those it was first trained on.
+"""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,35 +14,69 @@ from .config import GPTDecoderConfig
 Rotation = tuple[Tensor, Tensor]
 
 
-def rotary_frequencies(config: GPTDecoderConfig, device: torch.device | str = "cpu") -> Tensor:
-    """Radians per position for each pair of a head's dimensions: [head_dim / 2].
+def rotary_frequencies(config: GPTDecoderConfig, layer: int, long_text: bool = False) -> tuple[Tensor, float]:
+    """Radians per position for each rotated pair of a head's dimensions, and the gain of the cosines and sines.
 
     Computed on demand, because from_pretrained leaves an unsaved buffer uninitialised.
     """
-    assert config.head_dim is not None
-    frequencies = 1.0 / config.rotary_base ** (
-        torch.arange(0, config.head_dim, 2, device=device).float() / config.head_dim
-    )
-    scaling = config.rotary_scaling
+    base, scaling = config.rotary_base, config.rotary_scaling
+    if config.window_of(layer) and config.window_rotary_base:
+        base, scaling = config.window_rotary_base, None
+    size = config.rotary_dim
+    frequencies = 1.0 / base ** (torch.arange(0, size, 2, device="cpu").float() / size)
     if not scaling:
-        return frequencies
-    slowed = frequencies / scaling["factor"]
+        return frequencies, 1.0
     if scaling["rope_type"] == "linear":
-        return slowed
-    # Llama 3 slows only the pairs that turn few times over the context it was first trained on.
-    turns = frequencies * scaling["original_max_position_embeddings"] / (2 * math.pi)
-    low, high = scaling["low_freq_factor"], scaling["high_freq_factor"]
-    return torch.lerp(slowed, frequencies, ((turns - low) / (high - low)).clamp(0, 1))
+        return frequencies / scaling["factor"], 1.0
+    original = scaling["original_max_position_embeddings"]
+    factor = scaling.get("factor") or config.max_position_embeddings / original
+    if scaling["rope_type"] == "llama3":  # only the pairs with few rotations over the original context are slowed
+        rotations = frequencies * original / (2 * math.pi)
+        low, high = scaling["low_freq_factor"], scaling["high_freq_factor"]
+        return torch.lerp(frequencies / factor, frequencies, ((rotations - low) / (high - low)).clamp(0, 1)), 1.0
+    if scaling["rope_type"] == "yarn":
+        frequencies, gain = _yarn(frequencies, base, factor, scaling)
+    else:  # LongRoPE has a factor for each pair
+        frequencies = frequencies / torch.tensor(scaling["long_factor" if long_text else "short_factor"], device="cpu")
+        gain = math.sqrt(1 + math.log(max(factor, 1)) / math.log(original))
+    return frequencies, scaling.get("attention_factor") or gain
 
 
-def rotation_at(position_ids: Tensor, config: GPTDecoderConfig) -> Rotation:
-    """Cosines and sines for positions [batch, tokens]: each [batch, 1, tokens, head_dim / 2]."""
-    angles = position_ids[:, None, :, None].float() * rotary_frequencies(config, position_ids.device)
-    return angles.cos(), angles.sin()
+def _yarn(frequencies: Tensor, base: float, factor: float, scaling: dict[str, Any]) -> tuple[Tensor, float]:
+    """Like Llama 3's, but the ramp between kept and slowed pairs is linear in their index."""
+    pairs, original = len(frequencies), scaling["original_max_position_embeddings"]
+
+    def pair_with(rotations: float) -> float:
+        return pairs * math.log(original / (2 * math.pi * rotations), base)
+
+    def gain(strength: float) -> float:
+        return 1 + 0.1 * strength * math.log(max(factor, 1))
+
+    first, last = pair_with(scaling.get("beta_fast") or 32), pair_with(scaling.get("beta_slow") or 1)
+    if scaling.get("truncate", True):
+        first, last = math.floor(first), math.ceil(last)
+    first, last = max(first, 0), min(last, 2 * pairs - 1)
+    ramp = ((torch.arange(pairs, device="cpu") - first) / (last - first or 0.001)).clamp(0, 1)
+    above, below = scaling.get("mscale"), scaling.get("mscale_all_dim")
+    return torch.lerp(frequencies, frequencies / factor, ramp), gain(above) / gain(below) if above and below else gain(
+        1
+    )
+
+
+def rotation_at(position_ids: Tensor, text_lengths: Tensor, config: GPTDecoderConfig, layer: int) -> Rotation:
+    """Cosines and sines for positions [batch, tokens]: each [batch, 1, tokens, rotated pairs]."""
+    frequencies, gain = rotary_frequencies(config, layer)
+    frequencies = frequencies.to(position_ids.device)
+    if config.long_text_from:
+        long = rotary_frequencies(config, layer, long_text=True)[0].to(position_ids.device)
+        frequencies = torch.where(text_lengths[:, None, None, None] >= config.long_text_from, long, frequencies)
+    angles = position_ids[:, None, :, None].float() * frequencies
+    return gain * angles.cos(), gain * angles.sin()
 
 
 def rotate(heads: Tensor, rotation: Rotation) -> Tensor:
-    """Turn [batch, heads, tokens, head_dim]. Dimension i is paired with i + head_dim / 2."""
+    """Rotate [batch, heads, tokens, head_dim]. Dimension i is paired with i + pairs; any others are unchanged."""
     cos, sin = (part.to(heads.dtype) for part in rotation)
-    first, second = heads.chunk(2, dim=-1)
-    return torch.cat((first * cos - second * sin, second * cos + first * sin), dim=-1)
+    pairs = cos.shape[-1]
+    first, second, rest = heads.tensor_split([pairs, 2 * pairs], dim=-1)
+    return torch.cat((first * cos - second * sin, second * cos + first * sin, rest), dim=-1)

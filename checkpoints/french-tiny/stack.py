@@ -6,10 +6,12 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as StackOutput
 
-from .attention import causal_mask
+from .attention import causal_mask, within_window
 from .config import GPTDecoderConfig
-from .layers import Block, Encoded, make_norm
-from .positions import rotation_at
+from .layers import Block, Encoded
+from .norms import make_norm
+from .positions import Rotation, rotation_at
+from .transformers_private import attention_is_eager
 
 
 class Stack(nn.Module):
@@ -34,32 +36,37 @@ class Stack(nn.Module):
     def run_blocks(
         self,
         hidden: Tensor,
-        mask: Tensor,
+        masks: dict[int, Tensor],
         position_ids: Tensor,
+        text_lengths: Tensor,
         cache: Any = None,
         encoded: Encoded | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
     ) -> StackOutput:
+        """masks: one for each size of window, where 0 is no window."""
         context = self.config.max_position_embeddings
         if position_ids.max() >= context:
             raise ValueError(f"The text is longer than the model's context of {context} tokens.")
-        rotation = None
-        if self.embed_positions is None:
-            rotation = rotation_at(position_ids, self.config)
-        else:
+        hidden = hidden * self.config.embedding_multiplier
+        if self.embed_positions is not None:
             hidden = hidden + self.embed_positions(position_ids)
 
         output_attentions = output_attentions or self.config.output_attentions
         output_hidden_states = output_hidden_states or self.config.output_hidden_states
-        written_out = output_attentions or self.config._attn_implementation == "eager"
+        written_out = output_attentions or attention_is_eager(self.config)
         states: Any = ()
         attentions: Any = ()
         cross_attentions: Any = ()
-        for block in self.layers:
+        rotations: dict[int, Rotation] = {}  # layers with the same window share theirs
+        for layer, block in enumerate(self.layers):
+            window, rotary = self.config.window_of(layer), self.config.is_rotary(layer)
+            if rotary and window not in rotations:
+                rotations[window] = rotation_at(position_ids, text_lengths, self.config, layer)
+            rotation = rotations[window] if rotary else None
             if output_hidden_states:
                 states += (hidden,)
-            hidden, weights, cross_weights = block(hidden, mask, rotation, cache, encoded, written_out)
+            hidden, weights, cross_weights = block(hidden, masks[window], rotation, cache, encoded, written_out)
             if output_attentions:
                 attentions += (weights,)
                 cross_attentions += () if encoded is None else (cross_weights,)
@@ -85,9 +92,13 @@ class Decoder(Stack):
         position_ids: Tensor | None,
         cache: Any,
         encoded: Encoded | None = None,
+        text_lengths: Tensor | None = None,
         **outputs: bool | None,
     ) -> StackOutput:
-        """hidden: the new tokens' embeddings. attention_mask: [batch, cached + new tokens], 0 on padding."""
+        """hidden: the new tokens' embeddings. attention_mask: [batch, cached + new tokens], 0 on padding.
+
+        text_lengths: [batch], for a text that is read in pieces. Only LongRoPE depends on it.
+        """
         count = hidden.shape[1]
         past_length = 0 if cache is None else int(cache.get_seq_length())
         key_count = count if cache is None else cache.get_mask_sizes(count, 0)[0]
@@ -102,7 +113,11 @@ class Decoder(Stack):
             position_ids = (attention_mask.long().cumsum(dim=1) - 1).clamp_min(0)[:, -count:]
         elif position_ids is None:
             position_ids = past_length + torch.arange(count, device=hidden.device)[None]
-        return self.run_blocks(hidden, mask, position_ids, cache, encoded, **outputs)
+        if text_lengths is None:
+            text_lengths = position_ids.amax(dim=1) + 1
+        windows = set(self.config.attention_windows or ()) - {0}
+        masks = {0: mask} | {window: within_window(mask, past_length, window) for window in windows}
+        return self.run_blocks(hidden, masks, position_ids, text_lengths, cache, encoded, **outputs)
 
 
 class Encoder(Stack):
@@ -127,5 +142,7 @@ class Encoder(Stack):
         hidden = self.embed(input_ids) * real[..., None]
         hidden = hidden + nn.functional.gelu(self.convolution(hidden.transpose(1, 2))).transpose(1, 2)
         position_ids = (real.cumsum(dim=1) - 1).clamp_min(0)
-        mask = real[:, None, None, :]
-        return self.run_blocks(hidden, mask, position_ids, None, None, output_attentions, output_hidden_states)
+        masks = {0: real[:, None, None, :]}
+        return self.run_blocks(
+            hidden, masks, position_ids, real.sum(dim=1), None, None, output_attentions, output_hidden_states
+        )

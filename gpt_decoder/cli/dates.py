@@ -64,11 +64,11 @@ def _translate_texts(options: Namespace) -> None:
     translator = _translator(options.model, len(texts))
     readings: list[Reading] = []
     with tqdm(total=len(texts), unit=" dates", delay=1) as progress:
-        for chunk in translator._read(texts):
+        for chunk in translator.read(texts):
             readings += chunk
             progress.update(len(chunk))
     for text, reading in zip(texts, readings, strict=True):
-        result = translator._judge(reading, options.order, options.max_year)
+        result = translator.judge(reading, options.order, options.max_year)
         plain = f"{result.iso or ''}\t{result.status}\t{notes(result)}".rstrip()
         print(json.dumps({"text": text, **dataclasses.asdict(result)}) if options.json else plain)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from ..engine.loading import load_model, load_tokenizer
+from ..engine.loading import ModelFiles
 from ..training.presets import DATES, FINE_TUNING, PRESETS, Schedule
 
 SHAPE_FLAGS = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "num_key_value_heads")
@@ -97,8 +97,9 @@ def declare_evaluate(parser: ArgumentParser) -> None:
 def _evaluate(options: Namespace) -> None:
     from ..training.evaluate import evaluate
 
-    model = load_model(options.model, dtype=torch.float32).to("cuda" if torch.cuda.is_available() else "cpu")
-    result = evaluate(model, load_tokenizer(options.model), options.paths, options.window, options.stride)
+    files = ModelFiles(options.model)
+    model = files.model(dtype=torch.float32).to("cuda" if torch.cuda.is_available() else "cpu")
+    result = evaluate(model, files.tokenizer(), options.paths, options.window, options.stride)
     print(f"perplexity     {result.perplexity:.4f}")
     print(f"bits per byte  {result.bits_per_byte:.4f}")
     print(f"tokens         {result.tokens}")

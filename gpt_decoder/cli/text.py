@@ -9,10 +9,11 @@ from inspect import signature
 from typing import Any
 
 from ..decoding.sampling import Sampling
-from ..engine.comparison import Comparison, strategies
-from ..engine.engine import CACHES, WEIGHTS, Engine
+from ..engine.backends import WEIGHTS
+from ..engine.engine import CACHES, Engine
 from ..engine.loading import DEFAULT_MODEL
 from ..engine.prompts import Prompt
+from ..study.comparison import Comparison, strategies
 
 MODEL_HELP = f"a Hub name, a folder or french-tiny (default: $GPT_DECODER_MODEL, or {DEFAULT_MODEL})"
 SAMPLING_FLAGS = {
@@ -30,11 +31,27 @@ SAMPLING_FLAGS = {
 }
 
 
+def _declare_hardware(parser: ArgumentParser) -> None:
+    parser.add_argument("--weights", choices=WEIGHTS, default="auto", help="default: int8 on a CPU, 16 bits on a GPU")
+    parser.add_argument("--device", help="cpu, or a GPU such as cuda or mps (default: a CUDA GPU if one works)")
+
+
+def _stop_strings(text: str) -> list[str]:
+    r"""A shell passes '\n' on as two characters. That stops at a newline too."""
+    return list(dict.fromkeys([text, text.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "\r")]))
+
+
 def declare_app(parser: ArgumentParser) -> None:
     """Serve the web app: chat, decoding strategies and dates."""
-    parser.add_argument("--model", help=f"the chat model: {MODEL_HELP}")
     parser.add_argument(
-        "--other-models", nargs="*", metavar="MODEL", help="also offer these (default: GPT-2 and french-tiny)"
+        "--model", help="the chat model: a Hub name or a folder (default: $GPT_DECODER_MODEL, or granite-4.0-350m)"
+    )
+    _declare_hardware(parser)
+    parser.add_argument(
+        "--other-models",
+        nargs="*",
+        metavar="MODEL",
+        help="also offer these (default: SmolLM3, SmolLM2, GPT-2 and french-tiny)",
     )
     parser.add_argument("--host", help="default: 127.0.0.1; 0.0.0.0 lets other machines in")
     parser.add_argument("--port", type=int, help="default: 7860")
@@ -45,7 +62,15 @@ def declare_app(parser: ArgumentParser) -> None:
 def _app(options: Namespace) -> None:
     from ..ui.app import launch
 
-    launch(options.model, options.other_models, host=options.host, port=options.port, open_browser=options.open)
+    launch(
+        options.model,
+        options.other_models,
+        host=options.host,
+        port=options.port,
+        open_browser=options.open,
+        weights=options.weights,
+        device=options.device,
+    )
 
 
 def declare_generate(parser: ArgumentParser) -> None:
@@ -56,19 +81,25 @@ def declare_generate(parser: ArgumentParser) -> None:
     parser.add_argument("--system", help="a system prompt; implies --chat")
     parser.add_argument("--compare", action="store_true", help="run five strategies, each with its own flag's value")
     parser.add_argument("--json", action="store_true", help="print the step records as JSON")
-    parser.add_argument("--weights", choices=WEIGHTS, default="auto")
+    _declare_hardware(parser)
     parser.add_argument("--cache", choices=CACHES, default="float")
     for name, (kind, meaning) in SAMPLING_FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help=meaning)
     parser.add_argument(
         "--early-stopping", action="store_true", default=None, help="stop beam search once enough beams end"
     )
-    parser.add_argument("--stop", action="append", metavar="TEXT", help="end before this text; may be repeated")
+    parser.add_argument(
+        "--stop",
+        action="extend",
+        type=_stop_strings,
+        metavar="TEXT",
+        help=r"end before this text, where \n is a newline; may be repeated",
+    )
     parser.set_defaults(run=_generate)
 
 
 def _generate(options: Namespace) -> None:
-    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Sampling)}
+    given: dict[str, Any] = {field.name: getattr(options, field.name, None) for field in dataclasses.fields(Sampling)}
     given = {name: value for name, value in given.items() if value is not None}
     if options.compare and (unused := set(given) - set(signature(strategies).parameters)):
         raise ValueError(f"--compare has no column that uses {', '.join(sorted(unused))}.")
@@ -81,7 +112,7 @@ def _generate(options: Namespace) -> None:
         system = [{"role": "system", "content": options.system}] if options.system else []
         prompt = [*system, {"role": "user", "content": text}]
 
-    engine = Engine.from_pretrained(options.model, options.weights, options.cache)
+    engine = Engine.from_pretrained(options.model, options.weights, options.cache, device=options.device)
     print(f"{options.model}: {engine.path}", file=sys.stderr)
     if options.compare:
         comparison = Comparison(engine, prompt, samplings)

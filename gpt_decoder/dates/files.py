@@ -54,10 +54,10 @@ class ColumnJob:
             raise FileNotFoundError(f"There is no folder {output.parent} for the output.")
         texts = {row: cell for row, cell in self.cells.items() if not isinstance(cell, datetime.date)}
         readings: list[Reading] = []
-        for chunk in translator._read(texts.values()):
+        for chunk in translator.read(texts.values()):
             readings += chunk
             yield len(readings)
-        translated = dict(zip(texts, translator._judge_column(readings, order, max_year), strict=True))
+        translated = dict(zip(texts, translator.judge_column(readings, order, max_year), strict=True))
         self.results = {
             row: translated.get(row) or DateResult("ok", cell.isoformat()[:10]) for row, cell in self.cells.items()
         }

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..engine.engine import check_weights
-from ..engine.loading import explained, load_tokenizer, locate
+from ..engine.backends import check_weights
+from ..engine.loading import ModelFiles
+from ..engine.seq2seq import Seq2SeqDecoder, cross_attention
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
-from .reader import Reader, cross_attention
-from .transcript import MAX_TEXT_LENGTH
+from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS
 
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
 DEFAULT_THRESHOLD = 0.9  # for a checkpoint whose config has no calibrated one
@@ -26,7 +26,7 @@ class DateTranslator:
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
         self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-        self._reader = Reader(model, int8=weights != "float32")
+        self._decoder = Seq2SeqDecoder(model, weights, MAX_TRANSCRIPT_TOKENS)
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike = "dates", weights: str = "auto") -> "DateTranslator":
@@ -34,9 +34,8 @@ class DateTranslator:
 
         weights: "auto" or "int8" (the CPU kernels, which are compiled on first use), or "float32" (PyTorch).
         """
-        with explained(name):
-            model = GPTDecoderForSeq2SeqLM.from_pretrained(locate(name), dtype="float32")
-        return cls(model, load_tokenizer(name), weights=weights)
+        files = ModelFiles(name)
+        return cls(files.model(GPTDecoderForSeq2SeqLM, dtype="float32"), files.tokenizer(), weights=weights)
 
     def translate(self, text: str, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
         """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""
@@ -49,18 +48,18 @@ class DateTranslator:
     ) -> list[DateResult]:
         """Each text on its own. A bad one is refused, and never fails the others."""
         check_options(order, max_year)
-        return [self._judge(reading, order, max_year) for chunk in self._read(texts) for reading in chunk]
+        return [self.judge(reading, order, max_year) for chunk in self.read(texts) for reading in chunk]
 
     def translate_column(
         self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
     ) -> list[DateResult]:
         """The same, but rows that prove day first or month first settle the ambiguous ones, if they all agree."""
         check_options(order, max_year)
-        return self._judge_column([reading for chunk in self._read(texts) for reading in chunk], order, max_year)
+        return self.judge_column([reading for chunk in self.read(texts) for reading in chunk], order, max_year)
 
-    # What follows is shared with the package's own tools, and is not public.
+    # What follows serves the rest of this package. It is not in the reference, and may change.
 
-    def _read(self, texts: Iterable[Any]) -> Iterator[list[Reading]]:
+    def read(self, texts: Iterable[Any]) -> Iterator[list[Reading]]:
         """What the model makes of each text, a chunk at a time so that callers can show progress."""
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise ValueError("texts must be a list of texts; for one, call translate.")
@@ -88,11 +87,11 @@ class DateTranslator:
         encoded = self._sources(texts)
         readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
-        for index, (tokens, confidence) in self._reader.decode_all([source for _, source in readable]).items():
+        for index, (tokens, confidence) in self._decoder.decode_all([source for _, source in readable]).items():
             readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
         return readings
 
-    def _judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:
+    def judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:
         if isinstance(reading, DateResult):
             return reading
         transcript, confidence = reading
@@ -100,8 +99,8 @@ class DateTranslator:
             return DateResult("unsure", confidence=confidence)
         return judge(transcript, confidence, order, max_year)
 
-    def _judge_column(self, readings: Sequence[Reading], order: str | None, max_year: int) -> list[DateResult]:
-        results = [self._judge(reading, order, max_year) for reading in readings]
+    def judge_column(self, readings: Sequence[Reading], order: str | None, max_year: int) -> list[DateResult]:
+        results = [self.judge(reading, order, max_year) for reading in readings]
         sure = {
             reading[0]
             for reading, result in zip(readings, results, strict=True)
@@ -110,15 +109,15 @@ class DateTranslator:
         proven = {proven_order(transcript, order, max_year) for transcript in sure} - {None}
         for index, result in enumerate(results):
             if result.status == "ambiguous" and len(proven) == 1:
-                results[index] = self._judge(readings[index], next(iter(proven)), max_year)
+                results[index] = self.judge(readings[index], next(iter(proven)), max_year)
             elif result.status == "ambiguous" and proven:
                 results[index] = replace(result, warnings=[*result.warnings, "mixed_orders"])
         return results
 
-    def _attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
+    def attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
         """The characters read, the tokens written, and how much each of these looked at each of those."""
         source = self._sources([text])[text]
-        if isinstance(source, DateResult) or not (written := self._reader.decode([source])[0][0]):
+        if isinstance(source, DateResult) or not (written := self._decoder.decode([source])[0][0]):
             return None
         names = self.tokenizer.convert_ids_to_tokens
         return names(source), names(written), cross_attention(self.model, source, written)

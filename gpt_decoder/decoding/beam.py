@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .filters import apply_filters, best_tokens, log_softmax
+from .chain import Stages, apply_chain, build_chain, removed_by
+from .filters import best_tokens, log_softmax
 from .records import BeamNode, Candidate, Step
-from .sampler import CANDIDATES, removed_by
+from .sampler import CANDIDATES
 from .sampling import Sampling
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     steps: tuple[Step, ...]
-    score: float  # the sum of its log-probabilities, after the repetition controls
-    row: int  # the cache row of the beam that it extends
+    score: float  # the sum of its log-probabilities, after the filters
+    row: int  # the row of the beam that it extends
     node: int  # its place in the tree; until it has one, its parent's
 
 
@@ -31,6 +32,7 @@ class BeamSearch:
     ) -> None:
         self.prompt, self.sampling, self.end_tokens = list(prompt), sampling, end_tokens
         self.has_stop_string = has_stop_string
+        self.chain = list(build_chain(sampling, len(prompt), end_tokens))
         self.beams = [Hypothesis((), 0.0, 0, -1)]
         self.sequences = [self.prompt]  # the tokens of each beam
         self.finished: list[Hypothesis] = []  # best first
@@ -38,14 +40,20 @@ class BeamSearch:
         self.settled = 0  # how many steps every beam shares
         self.done = False
 
+    @property
+    def parents(self) -> list[int]:
+        """For each beam, the row that it extends: its cache goes on from that row's."""
+        return [beam.row for beam in self.beams]
+
     def advance(self, logits: np.ndarray) -> list[Step]:
         """logits: [beams, vocabulary]. Returns the steps that no later one can change any more."""
         width = self.sampling.num_beams
         wanted = width * max(2, 1 + len(self.end_tokens))  # enough to refill the beam, however many end here
-        options = [option for row in range(len(self.beams)) for option in self._extend(row, logits[row], wanted)]
+        stages = apply_chain(self.chain, np.stack([log_softmax(row) for row in logits]), self.sequences)
+        options = [option for row in range(len(self.beams)) for option in self._extend(row, stages, wanted)]
         options.sort(key=lambda option: -option.score)
 
-        self.beams = []
+        self.beams, self.finished, self.tree = [], self.finished[:], self.tree[:]
         for rank, option in enumerate(options[:wanted]):
             if self._ends(option):
                 fate = "finished" if rank < width else "pruned"
@@ -62,13 +70,11 @@ class BeamSearch:
         self.done = not self._can_improve()
         return self._newly_settled()
 
-    def _extend(self, row: int, logits: np.ndarray, count: int) -> list[Hypothesis]:
-        beam, logprobs = self.beams[row], log_softmax(logits)
-        stages = list(apply_filters(logprobs, self.sampling, self.sequences[row], len(beam.steps), self.end_tokens))
-        scores = stages[-1][1] if stages else logprobs
+    def _extend(self, row: int, stages: Stages, count: int) -> list[Hypothesis]:
+        beam, logprobs, scores = self.beams[row], stages[0][1][row], stages[-1][1][row]
 
         def candidate(token: int) -> Candidate:
-            return Candidate(token, float(logprobs[token]), None, removed_by(token, stages))
+            return Candidate(token, float(logprobs[token]), None, removed_by(stages, row, token))
 
         rivals = {token: candidate(token) for token in best_tokens(logprobs, CANDIDATES).tolist()}
         options = []

@@ -4,11 +4,9 @@ They are NumPy rather than PyTorch, whose thread pool would compete with the ker
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
-
-from .sampling import Sampling
 
 Scores = np.ndarray
 BLOCKS = 512
@@ -103,27 +101,3 @@ def top_p(scores: Scores, p: float) -> Scores:
 def min_p(scores: Scores, share: float) -> Scores:
     """Keep the tokens that are at least `share` times as likely as the best one."""
     return _keep(scores, np.flatnonzero(np.exp(scores - scores.max()) >= share))
-
-
-def apply_filters(
-    scores: Scores, sampling: Sampling, history: Sequence[int], generated: int, end_tokens: Collection[int]
-) -> Iterator[tuple[str, Scores]]:
-    """Each setting that is on, in transformers' order, with the scores after it. `history` includes the prompt."""
-    if sampling.repetition_penalty != 1:
-        yield "repetition_penalty", (scores := repetition_penalty(scores, history, sampling.repetition_penalty))
-    if sampling.no_repeat_ngram_size:
-        yield "no_repeat_ngram_size", (scores := no_repeat_ngram(scores, history, sampling.no_repeat_ngram_size))
-    if generated < sampling.min_new_tokens:
-        yield "min_new_tokens", (scores := ban(scores, end_tokens))
-    if sampling.num_beams > 1:
-        return
-    if sampling.temperature != 1:
-        yield "temperature", (scores := temperature(scores, sampling.temperature))
-    if sampling.temperature == 0:
-        return
-    if sampling.top_k:
-        yield "top_k", (scores := top_k(scores, sampling.top_k))
-    if sampling.top_p < 1:
-        yield "top_p", (scores := top_p(scores, sampling.top_p))
-    if sampling.min_p:
-        yield "min_p", min_p(scores, sampling.min_p)

@@ -10,7 +10,7 @@ class Candidate:
     token_id: int
     logprob: float  # the model's own, before any filter
     probability: float | None  # of being drawn, after the filters; None in beam search, which draws nothing
-    removed_by: str | None  # the name of the Sampling setting that ruled it out
+    removed_by: str | None  # the name of the Sampling setting, or of the logits processor, that ruled it out
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,20 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0  # those of the prompt that another run had read
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True)
 class Completion:
     text: str
     token_ids: list[int]  # every generated token, an end token or a stop string's tokens included
     logprobs: list[float]
     finish_reason: str
     steps: tuple[Step, ...] = field(repr=False, compare=False)
+    usage: Usage = field(default=Usage(), compare=False)
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from .filters import Scores, apply_filters, best_tokens, log_total, softmax
+from .chain import apply_chain, build_chain, removed_by
+from .filters import Scores, best_tokens, log_total, softmax
 from .records import Candidate, Step
 from .sampling import Sampling
 
 CANDIDATES = 8  # rivals recorded for each token
 
 
-def luck_of(tokens: np.ndarray, key: int) -> np.ndarray:
+def uniform_noise(tokens: np.ndarray, key: int) -> np.ndarray:
     """A uniform number in (0, 1) for each token, whichever others are asked about. The hash is SplitMix64."""
     bits = tokens.astype(np.uint64) * 0x9E3779B97F4A7C15 + key
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
@@ -21,47 +22,53 @@ def luck_of(tokens: np.ndarray, key: int) -> np.ndarray:
 
 
 def draw(tokens: np.ndarray, scores: Scores, key: int) -> int:
-    """Each token runs a race of random length, at a speed of its probability, and the first to finish is drawn.
+    """The Gumbel-max trick: the token with the largest probability over exponential noise is an exact sample.
 
-    Strategies that share a seed give a token the same luck, so they choose alike until a filter or the
+    Strategies that share a seed give a token the same noise, so they choose alike until a filter or the
     temperature changes the winner.
     """
     if len(tokens) == 1:
         return int(tokens[0])
-    return int(tokens[(softmax(scores) / -np.log(luck_of(tokens, key))).argmax()])
-
-
-def removed_by(token: int, stages: Sequence[tuple[str, Scores]]) -> str | None:
-    return next((name for name, scores in stages if scores[token] == -np.inf), None)
+    return int(tokens[(softmax(scores) / -np.log(uniform_noise(tokens, key))).argmax()])
 
 
 class Sampler:
-    """One sequence, which owns its random generator."""
+    """One sequence. Like BeamSearch, it replaces its lists rather than change them, so a shallow copy is a snapshot."""
+
+    parents = [0]
 
     def __init__(self, prompt: Sequence[int], sampling: Sampling, end_tokens: Collection[int]) -> None:
         self.sampling, self.end_tokens = sampling, end_tokens
         self.prompt_length = len(prompt)
+        self.chain = list(build_chain(sampling, len(prompt), end_tokens))
         self.sequences = [list(prompt)]
-        self.random = np.random.default_rng(sampling.seed)
+        self.seed = np.random.SeedSequence(sampling.seed)
+        self.keys = np.empty(0, np.uint64)
         self.done = False
+
+    def noise_key(self, generated: int) -> int:
+        """It depends only on the seed and the position, so a step that is run again draws the same token."""
+        if generated >= len(self.keys):
+            self.keys = np.random.PCG64(self.seed).random_raw(2 * generated + 64)
+        return int(self.keys[generated])
 
     def advance(self, logits: np.ndarray) -> list[Step]:
         """logits: [1, vocabulary]. Returns the one new step."""
         history, raw = self.sequences[0], logits[0]
         generated = len(history) - self.prompt_length
-        stages = list(apply_filters(raw, self.sampling, history, generated, self.end_tokens))
-        scores = stages[-1][1] if stages else raw
+        stages = apply_chain(self.chain, logits, self.sequences)
+        scores = stages[-1][1][0]
         survivors = np.flatnonzero(scores > -np.inf)
         kept = scores[survivors]
-        token = draw(survivors, kept, self.random.bit_generator.random_raw())
+        token = draw(survivors, kept, self.noise_key(generated))
 
         before, after = log_total(raw), log_total(kept)
         candidates = {
             rival: Candidate(
-                rival, float(raw[rival]) - before, math.exp(float(scores[rival]) - after), removed_by(rival, stages)
+                rival, float(raw[rival]) - before, math.exp(float(scores[rival]) - after), removed_by(stages, 0, rival)
             )
             for rival in [*best_tokens(raw, CANDIDATES).tolist(), token]
         }
-        history.append(token)
+        self.sequences = [[*history, token]]
         self.done = token in self.end_tokens or generated + 1 == self.sampling.max_new_tokens
         return [Step(token, candidates[token].logprob, tuple(candidates.values()))]

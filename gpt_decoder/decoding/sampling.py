@@ -1,9 +1,10 @@
 """The settings of one run."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 MAX_BEAMS = 64
 # name: (kind, lowest, highest)
@@ -42,6 +43,7 @@ class Sampling:
     max_new_tokens: int = 256
     stop: Sequence[str] = ()
     seed: int | None = None
+    logits_processors: Sequence[Callable[[Any, Any], Any]] = ()
 
     def __post_init__(self) -> None:
         for name, (kind, lowest, highest) in RANGES.items():
@@ -62,3 +64,9 @@ class Sampling:
         if not isinstance(stop, Sequence) or not all(isinstance(text, str) and text for text in stop):
             raise ValueError(f"stop must be a list of strings, none of them empty, not {self.stop!r}.")
         object.__setattr__(self, "stop", tuple(stop))
+        processors = () if self.logits_processors is None else self.logits_processors
+        if not isinstance(processors, Sequence) or not all(map(callable, processors)):
+            raise ValueError(
+                f"logits_processors must be a list of functions of (input_ids, scores), not {processors!r}."
+            )
+        object.__setattr__(self, "logits_processors", tuple(processors))

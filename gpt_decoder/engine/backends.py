@@ -1,84 +1,106 @@
-"""The two ways to run a step: PyTorch, which is the reference, and the int8 kernels."""
+"""What a backend offers the engine, and the one place that chooses among them."""
 
+import copy
 import warnings
-from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from ..model.cache import KVCache
+from ..kernels.coverage import config_not_covered, model_not_covered
+from ..model.checkpoint import Checkpoint
+from ..model.pretrained import read_generation_config
+from .batch import Batch
+from .devices import CPU, Device, gpu_is_usable, parse_device, warn_of_fallback
+from .loading import ModelFiles, Progress, empty_model
+from .memory import check_room
+from .storage import Storage
+from .torch_backend import TorchBackend
 
-Feed = tuple[KVCache, list[list[int]]]  # a cache, and the same number of new tokens for each of its rows
+WEIGHTS = ("auto", "float32", "int8")
+BYTES_PER_WEIGHT = {"float32": 4, "int8": 1 + 2 / 64}
 
 
+@runtime_checkable
 class Backend(Protocol):
-    def forward(self, feeds: Sequence[Feed]) -> np.ndarray:
-        """Append the tokens to their caches. Returns the logits after each row's last one: [rows, vocabulary]."""
+    config: Any
+    generation_config: Any
+    weights: str  # "int8", or the name of a PyTorch dtype
+    path: str  # for people: what the model runs on, and why
+    dtype: torch.dtype  # of a float cache
+    device: torch.device
+
+    def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
+        """Write the tokens' keys and values to the storage. Returns the logits: [wanted, vocabulary]."""
+
+    def fingerprint(self) -> object:
+        """When this changes, so have the weights, and whatever is in the cache is stale."""
 
 
-class SideBySide:
-    """Several caches of different lengths, shown to the model as one that is padded on the left."""
-
-    def __init__(self, caches: list[KVCache]) -> None:
-        self.caches = caches
-        self.length = max(cache.length for cache in caches)
-
-    def get_seq_length(self) -> int:
-        return self.length
-
-    def get_mask_sizes(self, query_length: int, layer: int) -> tuple[int, int]:
-        return self.length + query_length, 0
-
-    def padding_mask(self, count: int) -> Tensor:
-        padding = [self.length - cache.length for cache in self.caches for _ in range(cache.rows)]
-        return torch.arange(self.length + count) >= torch.tensor(padding)[:, None]
-
-    def update(self, keys: Tensor, values: Tensor, layer: int) -> tuple[Tensor, Tensor]:
-        rows, width = [cache.rows for cache in self.caches], self.length + keys.shape[2]
-        shares = zip(self.caches, keys.split(rows), values.split(rows), strict=True)
-        updated = [cache.update(new_keys, new_values, layer) for cache, new_keys, new_values in shares]
-
-        def join(parts: list[Tensor]) -> Tensor:
-            return torch.cat([functional.pad(part, (0, 0, width - part.shape[2], 0)) for part in parts])
-
-        return join([keys for keys, _ in updated]), join([values for _, values in updated])
+def check_weights(weights: str | None, device: Device = None) -> None:
+    if weights not in WEIGHTS:
+        raise ValueError(f"weights must be one of {WEIGHTS}, not {weights!r}.")
+    if weights == "int8" and parse_device(device) not in (None, CPU):
+        raise ValueError(f"weights={weights!r} runs on the CPU, so device cannot be {str(device)!r}.")
 
 
-class TorchBackend:
-    def __init__(self, model: Any) -> None:
-        self.model = model
-
-    @torch.no_grad()
-    def forward(self, feeds: Sequence[Feed]) -> np.ndarray:
-        logits: dict[int, Tensor] = {}
-        for count in {len(rows[0]) for _, rows in feeds}:  # one pass for all that add as many tokens
-            members = [index for index, (_, rows) in enumerate(feeds) if len(rows[0]) == count]
-            caches = [feeds[index][0] for index in members]
-            input_ids = torch.tensor([row for index in members for row in feeds[index][1]], device=self.model.device)
-            together = SideBySide(caches)
-            cache, mask = (
-                (caches[0], None) if len(caches) == 1 else (together, together.padding_mask(count).to(input_ids.device))
-            )
-            last = self.model(input_ids, attention_mask=mask, cache=cache, logits_to_keep=1).logits[:, -1]
-            logits |= zip(members, last.float().cpu().split([each.rows for each in caches]), strict=True)
-        return np.concatenate([logits[index].numpy() for index in range(len(feeds))])
+def use_kernels(weights: str | None, reason_not_to: str | None) -> tuple[bool, str]:
+    """For a model on the CPU. If the kernels are wanted and cannot run it, warns, and gives words that say why."""
+    if weights in (None, "float32") or reason_not_to is None:
+        return weights not in (None, "float32"), ""
+    aside = f" (not the int8 kernels: {reason_not_to})"
+    warnings.warn(f"Running on PyTorch{aside}.", stacklevel=4)
+    return False, aside
 
 
-def choose_backend(model: Any, weights: str | None) -> tuple[Backend, torch.dtype, torch.device, str]:
-    """The backend, the dtype and device of its float caches, and words that say which it is."""
-    aside = ""
-    if weights == "int8" or (weights == "auto" and model.device.type == "cpu"):
-        from ..kernels.decoder import Int8Decoder  # Numba is slow to import
-        from ..kernels.stack import why_not_covered
+def _on_kernels(config: Any, generation_config: Any, weights: Any, tied: bool, progress: Progress) -> Backend:
+    from ..kernels.decoder import pack_decoder  # Numba is slow to import
+    from .kernel_backend import KernelBackend
 
-        reason = why_not_covered(model)
-        if reason is None:
-            return Int8Decoder(model), torch.float32, model.device, "int8 kernels"
-        aside = f" (not the int8 kernels: {reason})"
-        warnings.warn(f"Running on PyTorch{aside}.", stacklevel=3)
-    model = model.eval() if weights is None else model.eval().float()
-    path = f"PyTorch, {str(model.dtype).removeprefix('torch.')} on {model.device.type}{aside}"
-    return TorchBackend(model), model.dtype, model.device, path
+    packed = pack_decoder(config, weights, tied, lambda share: progress("packing", share))
+    return KernelBackend(config, generation_config, packed)
+
+
+def backend_for_model(model: Any, weights: str | None, device: Device) -> Backend:
+    """For a model that the caller holds. It is never changed: another dtype or device means a copy."""
+    target = parse_device(device) or (CPU if weights == "int8" else model.device)
+    if target.type == model.device.type and target.index is None:
+        target = model.device
+    elif target != CPU and not gpu_is_usable(target, model.get_memory_footprint()):
+        target = CPU
+    if target != model.device:
+        model = copy.deepcopy(model).to(target)
+    on_kernels, aside = False, ""
+    if target == CPU and weights not in (None, "float32"):
+        on_kernels, aside = use_kernels(weights, model_not_covered(model))
+    if on_kernels:
+        tied = model.lm_head.weight is model.model.embed_tokens.weight
+        return _on_kernels(model.config, model.generation_config, model.state_dict(), tied, lambda *_: None)
+    if (weights == "float32" or aside) and model.dtype != torch.float32:
+        model = copy.deepcopy(model).float()
+    return TorchBackend(model, aside)
+
+
+def load_backend(files: ModelFiles, weights: str, device: Device, progress: Progress) -> Backend:
+    """The config alone decides where the model runs, and whether it fits, before any weight is fetched."""
+    config = files.config()
+    empty = empty_model(config)
+    parameters = empty.num_parameters()
+
+    gpu = parse_device(device) or (torch.device("cuda") if weights != "int8" and torch.cuda.is_available() else CPU)
+    dtype = config.dtype if weights == "auto" and config.dtype in (torch.bfloat16, torch.float16) else torch.float32
+    if gpu != CPU and gpu_is_usable(gpu, parameters * dtype.itemsize):
+        files.fetch_weights(progress)
+        try:
+            return TorchBackend(files.model(dtype=dtype).to(gpu), may_change=False)
+        except torch.OutOfMemoryError as error:
+            warn_of_fallback(gpu, error)
+
+    on_kernels, aside = use_kernels(weights, config_not_covered(config))
+    check_room(files.name, int(parameters * BYTES_PER_WEIGHT["int8" if on_kernels else "float32"]))
+    files.fetch_weights(progress)
+    if not on_kernels:
+        return TorchBackend(files.model(dtype=torch.float32), aside, may_change=False)
+    checkpoint = Checkpoint(files.folder, config)
+    tied = checkpoint.match(empty)
+    return _on_kernels(config, read_generation_config(files.folder, config), checkpoint, tied, progress)

@@ -1,18 +1,28 @@
 """Finding a model by name, and saying plainly why it could not be loaded."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub.errors import HFValidationError
+import torch
 from transformers import AutoTokenizer
 
 from ..model.causal_lm import GPTDecoderForCausalLM
+from ..model.config import GPTDecoderConfig
+from .downloads import Download, has_weights, only_pickles
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+GRANITE, SMOLLM3 = "ibm-granite/granite-4.0-350m", "HuggingFaceTB/SmolLM3-3B"
 SHIPPED = ("dates", "french-tiny")
+
+Progress = Callable[[str, float], None]  # is told the stage, "downloading" or "packing", and the share that is done
+
+
+def app_model(on_zerogpu: bool) -> str:
+    """What the app starts on. SmolLM3 writes the best French, but is too large to be a CPU's first download."""
+    return SMOLLM3 if on_zerogpu else GRANITE
 
 
 def shipped_file(name: str) -> Path:
@@ -29,35 +39,57 @@ def locate(name: str | os.PathLike) -> str:
     return os.path.expanduser(name)
 
 
-@contextmanager
-def explained(name: str | os.PathLike) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, HFValidationError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        if Path(locate(name)).is_dir():
-            raise OSError(f"Could not load the model in {name}: {cause}") from error
-        raise OSError(
-            f"Could not load the model '{name}': it is not a folder, and it could not be downloaded from the "
-            "Hugging Face Hub. Check the name. If you are offline, connect once so that it is cached, or use the "
-            f"model 'french-tiny', which needs no network. ({cause})"
-        ) from error
+def empty_model(config: GPTDecoderConfig) -> Any:
+    """Its weights have shapes, and take no memory."""
+    with torch.device("meta"):
+        return GPTDecoderForCausalLM(config)
 
 
-def load_model(name: str | os.PathLike, **options: Any) -> Any:
-    with explained(name):
-        return GPTDecoderForCausalLM.from_pretrained(locate(name), **options)
+class ModelFiles:
+    """A model's folder: the one named, a shipped one, or one of the Hub's cache. The Hub is asked once."""
 
+    def __init__(self, name: str | os.PathLike) -> None:
+        self.name = os.fspath(name)
+        self.download = None if Path(locate(name)).is_dir() else Download(self.name)
 
-def load_tokenizer(name: str | os.PathLike) -> Any:
-    with explained(name):
+    @property
+    def folder(self) -> Path:
+        return self.download.folder if self.download else Path(locate(self.name))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            tokenizer = AutoTokenizer.from_pretrained(locate(name), trust_remote_code=False)
-        except ValueError as error:
-            raise OSError("its tokenizer files are missing or damaged.") from error
-        if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes up an empty one
-            raise OSError("its tokenizer files are missing.")
-    if type(tokenizer).__name__ in ("GPT2Tokenizer", "LlamaTokenizer", "Qwen2Tokenizer"):
-        # These keep the Python copies that their tables were built from, and never read them again: 19 MB for GPT-2.
-        tokenizer._vocab = tokenizer._merges = None
-    return tokenizer
+            yield
+        except OSError as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise OSError(f"Could not load the model in {self.name}: {cause}") from error
+
+    def config(self) -> GPTDecoderConfig:
+        with self._explained():
+            return GPTDecoderConfig.from_pretrained(self.folder)
+
+    def fetch_weights(self, progress: Progress = lambda *_: None) -> None:
+        if self.download:
+            self.download.fetch_weights(lambda share: progress("downloading", share))
+        if not has_weights(self.folder):
+            if any(self.folder.glob("*model*.bin")):
+                raise only_pickles(self.name)
+            raise OSError(f"Could not load the model in {self.name}: its safetensors weights are missing.")
+
+    def model(self, kind: Any = GPTDecoderForCausalLM, **options: Any) -> Any:
+        self.config()  # so that a folder with no model in it is called that
+        self.fetch_weights()
+        with self._explained():
+            model = kind.from_pretrained(self.folder, **options)
+        model.name_or_path = model.config.name_or_path = locate(self.name)
+        return model
+
+    def tokenizer(self) -> Any:
+        with self._explained():
+            try:
+                tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            except ValueError as error:
+                raise OSError("its tokenizer files are missing or damaged.") from error
+            if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes up an empty one
+                raise OSError("its tokenizer files are missing.")
+        return tokenizer

@@ -1,10 +1,44 @@
-"""Getting glibc to give freed memory back to the system. With another C library, these do nothing."""
+"""How much memory is free, and getting glibc to give back what we have freed."""
 
 import contextlib
 import ctypes
 import gc
+from pathlib import Path
+
+import psutil
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+WORKING_SHARE = 1.1  # loading, and then running, need a little more than the weights
+# A container's limit, its usage, and the line of memory.stat for file pages that it could drop: cgroup v2, then v1.
+CGROUPS = {
+    "/sys/fs/cgroup": ("memory.max", "memory.current", "file"),
+    "/sys/fs/cgroup/memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"),
+}
+
+
+class NotEnoughMemory(OSError):
+    def __init__(self, name: str, needed: int, free: int) -> None:
+        super().__init__(
+            f"The model '{name}' needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
+            "Close other programs, or choose a smaller model or smaller weights."
+        )
+        self.needed, self.free = needed, free
+
+
+def free_memory() -> int:
+    """Bytes, within a container's limit if there is one."""
+    free = psutil.virtual_memory().available
+    for folder, (limit, usage, droppable) in CGROUPS.items():
+        with contextlib.suppress(OSError, ValueError, KeyError):  # no such file, or a limit of "max"
+            statistics = dict(line.split() for line in Path(folder, "memory.stat").read_bytes().splitlines())
+            used = int(Path(folder, usage).read_bytes()) - int(statistics[droppable.encode()])
+            free = min(free, int(Path(folder, limit).read_bytes()) - used)
+    return free
+
+
+def check_room(name: str, weight_bytes: int) -> None:
+    if (needed := int(WORKING_SHARE * weight_bytes)) > (free := free_memory()):
+        raise NotEnoughMemory(name, needed, free)
 
 
 def return_freed_memory() -> None:

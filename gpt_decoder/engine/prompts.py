@@ -1,9 +1,11 @@
 """From a prompt (text, token ids or chat messages) to token ids."""
 
 import copy
+import math
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +13,25 @@ from jinja2 import TemplateError
 
 Message = Mapping[str, Any]
 Prompt = str | Sequence[int] | Sequence[Message]
+TemplateOptions = Mapping[str, Any] | None
 ROLES = ("system", "user", "assistant", "tool")
+# These arguments of apply_chat_template shape its result, which we need as plain text.
+NOT_TEMPLATE_OPTIONS = {"conversation", "tokenize", "padding", "truncation", "max_length", "return_tensors"}
+PIECE_CHARACTERS = 2**15
+
+_plain_copies: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+
+
+class PromptTooLong(ValueError):
+    def __init__(self, tokens: int, context: float, counted_all: bool = True) -> None:
+        super().__init__(tokens, context, counted_all)
+
+    def __str__(self) -> str:
+        tokens, context, counted_all = self.args
+        return (
+            f"The prompt is too long: it has {'' if counted_all else 'more than '}{tokens} tokens, "
+            f"and the model's context of {context} must hold the reply too."
+        )
 
 
 def is_chat(prompt: Prompt) -> bool:
@@ -19,8 +39,10 @@ def is_chat(prompt: Prompt) -> bool:
 
 
 def message_text(message: Message) -> str:
-    """A message's content, which may be a string or a list of {"type": "text", "text": ...} parts."""
+    """A message's content, which may be a string, a list of {"type": "text", "text": ...} parts, or None."""
     content = message.get("content")
+    if content is None and ("content" in message or message.get("tool_calls")):
+        content = ""
     if isinstance(content, list) and all(
         isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in content
     ):
@@ -36,13 +58,30 @@ def check_unicode(text: str) -> str:
     return text
 
 
-def encode_prompt(tokenizer: Any, prompt: Prompt, vocab_size: int) -> list[int]:
+def continues_text(prompt: Prompt, options: TemplateOptions = None) -> bool:
+    """Whether the reply goes on from the prompt's last words, rather than start a turn of its own."""
+    if not is_chat(prompt):
+        return True
+    last: Any = prompt[-1]
+    options = options or {}
+    by_default = last.get("role") == "assistant" and not last.get("tool_calls")
+    return bool(options.get("continue_final_message", by_default and not options.get("add_generation_prompt")))
+
+
+def encode_prompt(
+    tokenizer: Any, prompt: Prompt, vocab_size: int, options: TemplateOptions = None, context: float = math.inf
+) -> list[int]:
+    if not isinstance(options, Mapping | None) or not all(isinstance(name, str) for name in options or ()):
+        raise ValueError(f"chat_template_kwargs must be a dict of the template's options, not {options!r}.")
     given: Any = prompt.tolist() if hasattr(prompt, "tolist") else prompt
     if isinstance(given, str):
-        token_ids = tokenizer.encode(check_unicode(given), verbose=False) if given else []
+        _refuse_if_far_too_long(tokenizer, check_unicode(given), context)
+        token_ids = tokenizer.encode(given, verbose=False) if given else []
     elif is_chat(given):
-        token_ids = encode_chat(tokenizer, given)
-        if not any(message_text(message).strip() for message in given):
+        continued = continues_text(given, options)
+        ending = {"continue_final_message": continued, "add_generation_prompt": not continued}
+        token_ids = encode_chat(tokenizer, given, ending | dict(options or {}), context)
+        if not any(message_text(message).strip() or message.get("tool_calls") for message in given):
             token_ids = []
     elif isinstance(given, list | tuple | range) and all(
         isinstance(part, Integral) and not isinstance(part, bool) for part in given
@@ -55,29 +94,53 @@ def encode_prompt(tokenizer: Any, prompt: Prompt, vocab_size: int) -> list[int]:
     for token in (min(token_ids), max(token_ids)):
         if not 0 <= token < vocab_size:
             raise ValueError(f"The prompt holds the token id {token}, which is out of range: 0 to {vocab_size - 1}.")
+    if len(token_ids) >= context:
+        raise PromptTooLong(len(token_ids), context)
     return token_ids
 
 
-def encode_chat(tokenizer: Any, messages: Sequence[Message], add_generation_prompt: bool = True) -> list[int]:
-    """Apply the chat template. A control token typed in a message stays text, and cannot end the turn."""
-    if not tokenizer.chat_template:
+def _refuse_if_far_too_long(tokenizer: Any, text: str, context: float) -> None:
+    """Tokenizing takes 150 bytes a character, so a long text is first counted a piece at a time."""
+    count = 0
+    for start in range(0, len(text) - PIECE_CHARACTERS, PIECE_CHARACTERS) if context < math.inf else ():
+        count += len(tokenizer.encode(text[start : start + PIECE_CHARACTERS], verbose=False))
+        if count > 2 * context:  # cutting adds only a few tokens
+            raise PromptTooLong(int(context), context, counted_all=False)
+
+
+def _each_string(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(check_unicode(value))
+    if isinstance(value, Mapping):
+        return {_each_string(key, change): _each_string(item, change) for key, item in value.items()}
+    return [_each_string(item, change) for item in value] if isinstance(value, list | tuple) else value
+
+
+def encode_chat(
+    tokenizer: Any, messages: Sequence[Message], options: Mapping[str, Any], context: float = math.inf
+) -> list[int]:
+    """Apply the chat template. A control token typed in a message, a tool or a document stays text."""
+    if not tokenizer.chat_template and not options.get("chat_template"):
         raise ValueError("The prompt is a list of messages, but this model has no chat template. Give it a string.")
+    if refused := NOT_TEMPLATE_OPTIONS & options.keys():
+        raise ValueError(f"chat_template_kwargs cannot set {', '.join(sorted(refused))}.")
     controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
     control = re.compile(f"({'|'.join(map(re.escape, sorted(controls, key=len, reverse=True))) or '(?!)'})")
     mark = secrets.token_hex(8)  # slipped into a typed control token, so that it differs from the template's own
 
-    def disguise(message: Message) -> dict[str, Any]:
-        return {**message, "content": control.sub(lambda typed: mark.join(typed[0]), message_text(message))}
+    def disguise(value: Any) -> Any:
+        return _each_string(value, lambda text: control.sub(lambda typed: mark.join(typed[0]), text))
 
+    conversation = disguise([{**message, "content": message_text(message)} for message in messages])
+    options = {name: value if name == "chat_template" else disguise(value) for name, value in options.items()}
     try:
-        text = tokenizer.apply_chat_template(
-            [disguise(message) for message in messages], tokenize=False, add_generation_prompt=add_generation_prompt
-        )
-    except TemplateError as error:
+        text = tokenizer.apply_chat_template(conversation, tokenize=False, **options)
+    except (TemplateError, TypeError) as error:
         raise ValueError(f"The model's chat template refuses this prompt: {error}") from error
+    _refuse_if_far_too_long(tokenizer, text.replace(mark, ""), context)
     if mark not in text:
         return tokenizer.encode(text, add_special_tokens=False, verbose=False)
-    plain = _without_control_tokens(tokenizer)
+    plain = without_control_tokens(tokenizer)
     token_ids = []
     for index, piece in enumerate(control.split(text)):
         reader = tokenizer if index % 2 else plain
@@ -85,10 +148,10 @@ def encode_chat(tokenizer: Any, messages: Sequence[Message], add_generation_prom
     return token_ids
 
 
-def _without_control_tokens(tokenizer: Any) -> Any:
+def without_control_tokens(tokenizer: Any) -> Any:
     """A copy, because the setting is state that other threads would see. It is made once, when first needed."""
-    if "_plain_copy" not in vars(tokenizer):
+    if tokenizer not in _plain_copies:
         plain = copy.deepcopy(tokenizer)
         plain.split_special_tokens = True
-        tokenizer._plain_copy = plain
-    return tokenizer._plain_copy
+        _plain_copies[tokenizer] = plain
+    return _plain_copies[tokenizer]

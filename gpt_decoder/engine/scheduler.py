@@ -1,175 +1,192 @@
-"""The one generation loop. It has no thread of its own: whoever wants a token advances the whole batch."""
+"""The loop: plan a batch, run the model on it, choose each run's next token, commit. It holds no tensor."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
+from .allocator import PROMPT_TOKENS_PER_STEP, Allocator, OverBudget
+from .batch import BLOCK_TOKENS, Batch, blocks_for
+from .blocks import BlockTable
+from .forking import call_after_fork
+from .run import Progress, Run
+from .turns import Turns
 
-from ..model.cache import KVCache
-from .backends import Backend, Feed
-from .prefixes import PrefixStore
-from .request import Request
-
-MAX_ROWS = 64  # sequences in the running batch
-PROMPT_TOKENS_PER_STEP = 128  # a longer prompt is read in pieces, between which the others get their tokens
-NEXT_TURN_TOKENS = 256  # room left in a chat's kept cache for the next message
+MAX_ROWS = 64  # sequences in a batch
 
 
-class OverBudget(ValueError):
-    pass
+@dataclass
+class Work:
+    """One run's part of a step."""
+
+    run: Run
+    counts: list[int]  # how many tokens each of its sequences reads
+    chooses: bool  # whether they reach their ends, so that the next token can be chosen
+    followers: list[Run] = field(default_factory=list)  # runs with the same prompt, which share its logits
+    outcomes: dict[Run, Progress] = field(default_factory=dict)
 
 
 class Scheduler:
-    def __init__(self, backend: Backend, new_cache: Callable[..., KVCache], cache_budget: int, cache_kind: str) -> None:
-        """A quarter of `cache_budget` keeps ended runs' caches for reuse; the rest is for running ones."""
-        self.backend, self.new_cache = backend, new_cache
-        self.prefixes = PrefixStore(cache_budget // 4)
-        self.budget = cache_budget - self.prefixes.budget
-        self.token_bytes = {kind: new_cache(1, kind).nbytes for kind in ("float", "int8", "off")}
-        self.reusable_kind = None if cache_kind == "off" else cache_kind  # what the prefix store holds
-        self.waiting: list[Request] = []  # any thread appends; only the one running a step removes
-        self.running: list[Request] = []
+    def __init__(self, forward: Callable[[Batch], Any], allocator: Allocator) -> None:
+        """`forward` is the backend's: it returns a row of logits for each wanted token."""
+        self.forward, self.allocator = forward, allocator
+        self.runs: dict[Run, None] = {}  # in order of arrival. Any thread adds; only the one running a step removes.
         self.steps_run = 0
-        self._turn = threading.Condition()
-        self._stepping = False
+        self.cache_is_stale = False
+        self._bookkeeping = False
+        self._turns = Turns()
+        call_after_fork(self)
 
-    def check_fits(self, request: Request) -> None:
-        """Refuse a request that even an empty batch has no room for. Others wait their turn."""
-        if (needed := self._bytes_for(request)) > self.budget:
-            raise OverBudget(
-                f"This request needs {needed / 1e6:,.0f} MB of cache, past the memory budget of "
-                f"{self.budget / 1e6:,.0f} MB. "
-                "Shorten the prompt, lower max_new_tokens or num_beams, or raise cache_budget."
-            )
-
-    @property
-    def active(self) -> int:
-        """How many requests still want tokens."""
-        return sum(request.active for request in [*self.running, *self.waiting])
+    def submit(self, run: Run) -> None:
+        self.runs[run] = None
 
     def run_until(self, ready: Callable[[], object]) -> None:
         """Run steps until `ready()`, or wait for as long as another thread is running them."""
-        while True:
-            with self._turn:
-                self._turn.wait_for(lambda: ready() or not self._stepping)
-                if ready():
-                    return
-                self._stepping = True
-            try:
-                self._step()
-            finally:
-                with self._turn:
-                    self._stepping = False
-                    self._turn.notify_all()
+        self._turns.run_until(ready, self.step)
 
-    def _step(self) -> None:
-        self._retire()
-        self._admit()
-        self._run(self._plan())
-        self._retire()
+    @property
+    def active(self) -> int:
+        """How many runs still want tokens."""
+        return sum(run.active for run in list(self.runs))
 
-    def _bytes_for(self, request: Request) -> int:
-        beams = request.sampling.num_beams
-        rows = beams + (beams > 1)  # the prompt's row lives on while it is forked
-        capacity = request.cache.capacity if hasattr(request, "cache") else request.capacity
-        return rows * capacity * self.token_bytes[request.cache_kind]
+    def place_in_line(self, run: Run) -> int:
+        """From 1 while it waits for room in the batch, and otherwise 0."""
+        line = [
+            each for each in list(self.runs) if each.active and not each.paused and each not in self.allocator.tables
+        ]
+        return line.index(run) + 1 if run in line else 0
 
-    def _fit(self, requests: list[Request], share: float) -> bool:
-        """Whether these need no more than this share of the rows and of the memory. One alone always runs."""
-        rows, size = sum(each.sampling.num_beams for each in requests), sum(map(self._bytes_for, requests))
-        return len(requests) == 1 or (rows <= share * MAX_ROWS and size <= share * self.budget)
+    def step(self) -> None:
+        """It counts whole or not at all, wherever Ctrl-C lands.
 
-    def _admit(self) -> None:
+        The forward pass and the choice change nothing that is kept. If the bookkeeping around them was
+        interrupted, the cache is dropped: each run's tokens are enough to compute it again.
+        """
+        if self._bookkeeping or self.cache_is_stale:
+            self._bookkeeping, self.cache_is_stale = True, False
+            self.allocator.reset()
+        self._bookkeeping = True
+        self._retire(list(self.allocator.tables))
+        plan = self._plan(list(self._admitted()))
+        self._bookkeeping = False
+
+        self._run(plan)
+
+        self._bookkeeping = True
+        for work in plan:
+            self._commit(work)
+        self._retire(list(self.allocator.tables))
+        self._bookkeeping = False
+
+    def _retire(self, runs: list[Run]) -> None:
+        for run in runs:
+            if not run.active:
+                self.allocator.release(run)
+                self.runs.pop(run, None)
+
+    def _admitted(self) -> Iterator[Run]:
         """First come, first served; but beam searches get half the batch, and others pass those that wait for it."""
-        beams_wait = False
-        for request in self.waiting.copy():
-            if request.active:
-                batch = [*self.running, request]
-                if request.sampling.num_beams > 1:
-                    searches = [each for each in batch if each.sampling.num_beams > 1]
-                    if beams_wait := beams_wait or not self._fit(searches, 0.5):
-                        continue
-                if not self._fit(batch, 1):
-                    return
-                try:
-                    request.cache = self._first_cache(request, room=self.budget - sum(map(self._bytes_for, batch)))
-                    request.reused_tokens = request.cache.length
-                    self.running.append(request)
-                except Exception as error:
-                    request.error = error
-            self.waiting.remove(request)
-
-    def _first_cache(self, request: Request, room: int) -> KVCache:
-        if request.cache_kind == self.reusable_kind:
-            may_be_roomy = request.chat and room >= 2 * self._bytes_for(request)
-            if (reused := self.prefixes.take(request.prompt, request.capacity, may_be_roomy)) is not None:
-                return reused
-        return self.new_cache(request.capacity, request.cache_kind)
-
-    def _plan(self) -> list[tuple[Request, Feed]]:
-        """One token for every row that is generating, and a piece of the prompts, shortest first."""
-        plan: list[tuple[Request, Feed]] = []
-        allowance = PROMPT_TOKENS_PER_STEP
-        for request in self.running:
-            if request.unread < 1:  # a step was interrupted between the model and the choice
-                request.cache.trim(len(request.policy.sequences[0]) - 1)
-        # With the cache off there is always something to read again, so such a run yields to real prompts.
-        for request in sorted(self.running, key=lambda each: (each.cache_kind == "off", each.unread)):
-            if any(self._same_prompt(request, other) for other, _ in plan):
+        rows = beam_rows = 0
+        beams_wait = memory_is_full = False
+        for run in list(self.runs):
+            width = run.sampling.num_beams
+            if not run.active or run.paused:
+                self._retire([run])
                 continue
-            count = min(request.unread, max(1, allowance // request.cache.rows))
-            allowance -= count * request.cache.rows if request.unread > 1 else 0
-            plan.append((request, request.next_feed(count)))
-        return plan
+            if width > 1 and (beams_wait := beams_wait or 0 < beam_rows > MAX_ROWS // 2 - width):
+                continue
+            if rows + width > MAX_ROWS:
+                return
+            if run not in self.allocator.tables and (memory_is_full := memory_is_full or not self.allocator.admit(run)):
+                continue
+            rows, beam_rows = rows + width, beam_rows + width * (width > 1)
+            yield run
 
-    @staticmethod
-    def _same_prompt(one: Request, other: Request) -> bool:
-        """Whether both are still reading a prompt that need be read only once."""
-        return not one.times and not other.times and one.cache_kind == other.cache_kind and one.prompt == other.prompt
+    def _plan(self, runs: list[Run]) -> list[Work]:
+        """One token for every sequence that is generating, and a piece of the prompts, shortest first."""
+        allocator, allowance = self.allocator, PROMPT_TOKENS_PER_STEP
+        for run in runs:
+            allocator.reuse(run)
+        plan: dict[Run, Work] = {}
+        leaders: dict[tuple[int, ...], Work] = {}
+        being_read: set[bytes] = set()
+        for run in sorted(runs, key=allocator.unread):
+            if run.on_prompt and (leader := leaders.get(tuple(run.prompt))):
+                leader.followers.append(run)
+            elif allocator.unread(run) == 1:
+                plan[run] = Work(run, [1] * len(run.sequences), chooses=True)
+            else:
+                counts = []
+                for table, tokens in zip(allocator.tables[run], run.sequences, strict=True):
+                    # Beams choose together, so each of them holds its last token back until all have caught up.
+                    counts.append(self._piece(table, tokens, len(run.sequences) > 1, allowance, being_read))
+                    allowance -= counts[-1]
+                if any(counts):
+                    plan[run] = Work(run, counts, chooses=len(counts) == 1 and counts[0] == allocator.unread(run))
+            if run in plan and run.on_prompt and plan[run].chooses:
+                leaders[tuple(run.prompt)] = plan[run]
 
-    def _run(self, plan: list[tuple[Request, Feed]]) -> None:
+        # Blocks go to the oldest first, who may take them from the youngest.
+        works = [plan[run] for run in runs if run in plan and allocator.extend(run, plan[run].counts, self.runs)]
+        if runs and not works and not allocator.release_all_but(runs[0]):
+            runs[0].error = OverBudget("This request has outgrown the cache's memory budget. Raise cache_budget.")
+        return works
+
+    def _piece(
+        self, table: BlockTable, tokens: list[int], hold_last: bool, allowance: int, being_read: set[bytes]
+    ) -> int:
+        """How many tokens a sequence reads now. It waits for a block that another is reading, and then shares it."""
+        unread = len(tokens) - table.length
+        if allowance <= 0:
+            return 0
+        if self.allocator.keeps_cache and unread > BLOCK_TOKENS and table.length % BLOCK_TOKENS == 0:
+            if (next_block := table.hash_after(table.hashes, tokens)) in being_read:
+                return 0
+            being_read.add(next_block)
+        return min(unread - hold_last, blocks_for(allowance) * BLOCK_TOKENS)
+
+    def _run(self, plan: list[Work]) -> None:
         if not plan:
             return
-        lengths = [request.cache.length for request, _ in plan]
+        batch = Batch()
+        for work in plan:
+            for table, tokens, count in zip(
+                self.allocator.tables[work.run], work.run.sequences, work.counts, strict=True
+            ):
+                if count:
+                    piece = tokens[table.length : table.length + count]
+                    batch.add(piece, table.length, table.blocks, len(tokens), wanted=work.chooses)
         try:
             self.steps_run += 1
-            logits = self.backend.forward([feed for _, feed in plan])
+            logits = self.forward(batch)
         except Exception as error:
-            for (request, feed), length in zip(plan, lengths, strict=True):
-                request.cache.trim(length)
-                if len(plan) == 1:
-                    request.error = error
-                else:  # one at a time, so that only the request at fault fails
-                    self._run([(request, feed)])
+            if len(plan) == 1:
+                plan[0].run.error = error
+            else:  # one at a time, so that only the run at fault fails
+                for work in plan:
+                    self._run([work])
             return
         start = 0
-        for request, (_, rows) in plan:
-            if request.unread == 0:
-                self._advance(request, logits[start : start + len(rows)])
-            start += len(rows)
+        for work in plan:
+            end = start + len(work.counts) * work.chooses
+            for run in [*work.followers, work.run] if work.chooses else ():
+                try:
+                    work.outcomes[run] = run.choose(run.progress, logits[start:end])
+                except Exception as error:
+                    run.error = error
+            start = end
 
-    def _advance(self, request: Request, logits: np.ndarray) -> None:
-        twins = [each for each in self.running if each is not request and self._same_prompt(request, each)]
-        for each in [*twins, request]:
-            try:
-                if each is not request:
-                    each.cache = request.cache.fork(capacity=each.capacity)
-                each.advance(logits)
-            except Exception as error:
-                each.error = error
+    def _commit(self, work: Work) -> None:
+        if work.run.error and not work.outcomes:
+            return
+        self.allocator.commit(work.run, work.counts)
+        for run, progress in work.outcomes.items():
+            if run is not work.run:
+                run.cached_tokens = len(run.prompt)
+            self.allocator.branch(run, work.run, progress.policy.parents)
+            run.progress = progress
 
-    def _retire(self) -> None:
-        for request in [each for each in self.running if not each.active]:
-            self.running.remove(request)
-            cache = request.cache
-            del request.cache
-            if not request.error and request.cache_kind == self.reusable_kind and request.sampling.num_beams == 1:
-                self._keep(request, cache)
-
-    def _keep(self, request: Request, cache: KVCache) -> None:
-        next_turn = cache.length + NEXT_TURN_TOKENS + request.sampling.max_new_tokens
-        roomier = next_turn * 3 // 2
-        affordable = roomier * self.token_bytes[request.cache_kind] <= self.prefixes.budget
-        if request.chat and cache.capacity < next_turn and affordable:
-            cache = cache.fork(capacity=roomier)  # now, rather than while the visitor waits for a first token
-        self.prefixes.keep(request.policy.sequences[0], len(request.prompt), cache)
+    def after_fork(self) -> None:
+        """The parent's other threads are gone, so their turn will never end, and nobody reads their runs."""
+        self._turns = Turns()
+        for run in self.runs:
+            run.wanted = 0

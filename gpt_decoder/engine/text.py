@@ -1,24 +1,52 @@
 """From tokens to text, a piece at a time, without ever showing half a character or half a stop string."""
 
+import codecs
+import copy
+import re
 from collections.abc import Sequence
 from typing import Any
 
-UNFINISHED = "\ufffd"  # what a tokenizer writes for bytes that are not yet a character
+INVALID = "\ufffd"  # what stands for bytes that are not a character
+
+# Byte-level BPE writes a byte as itself if it is printable, and otherwise as the next character from U+0100 on.
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(256 + index): byte for index, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
+}
 
 
 def decode(tokenizer: Any, token_ids: Sequence[int]) -> str:
     return tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
+def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
+    """What a token adds to a text, or None for a control token. Some tokenizers write a space only after another."""
+    name, alone = tokenizer.convert_ids_to_tokens(token_id) or "", decode(tokenizer, [token_id])
+    if not alone and (not name or tokenizer.decode([token_id], clean_up_tokenization_spaces=False)):
+        return None
+    if alone != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
+        return bytes.fromhex(fallback[1])
+    if INVALID in alone and set(name) <= BYTE_OF.keys():
+        return bytes(BYTE_OF[character] for character in name)
+    if previous is None:
+        return alone.encode()
+    return decode(tokenizer, [previous, token_id])[len(decode(tokenizer, [previous])) :].encode()
+
+
 class TextStream:
+    """Its fields are replaced, never changed, so a shallow copy is a snapshot."""
+
     def __init__(self, tokenizer: Any, context: Sequence[int], stop: Sequence[str]) -> None:
-        """`context` is the end of the prompt: some tokenizers write a space only between two tokens."""
+        """`context` is the text that this one continues, which may end inside a character."""
         self.tokenizer, self.stop = tokenizer, stop
-        self.window = list(context)  # the latest tokens, decoded together
-        self.read = len(decode(tokenizer, context).rstrip(UNFINISHED))  # characters of the window already taken
-        self.fresh = 0  # tokens added since the window last ended on a whole character
+        self.previous: int | None = None
+        self.unfinished = b""  # the start of a character
+        self.invalid = ""  # shown once some text follows
         self.held = ""  # text that may turn out to be the start of a stop string
         self.stopped = False
+        for token_id in context[-4:]:  # a character is at most four bytes
+            self._new_characters(token_id)
+        self.invalid = ""
 
     def add(self, token_id: int) -> str:
         """The text that is safe to show now."""
@@ -28,23 +56,29 @@ class TextStream:
             self.held, self.stopped = "", True
             return text[: min(stops)]
         doubtful = (start for start in range(len(text)) if any(stop.startswith(text[start:]) for stop in self.stop))
-        safe = next(doubtful, len(text))
+        safe = next(doubtful, len(text)) if self.stop else len(text)
         self.held = text[safe:]
         return text[:safe]
 
+    def would_stop(self, token_ids: Sequence[int]) -> bool:
+        """Whether these tokens end with a stop string, given that none ends before the last."""
+        stream = copy.copy(self)
+        for token_id in token_ids[-(4 * max(map(len, self.stop)) + 4) :]:  # a token is at least one byte
+            stream.add(token_id)
+        return stream.stopped
+
     def _new_characters(self, token_id: int) -> str:
-        self.window.append(token_id)
-        self.fresh += 1
-        decoded = decode(self.tokenizer, self.window)
-        whole = decoded.rstrip(UNFINISHED)
-        new, self.read = whole[self.read :], max(self.read, len(whole))
-        if new and whole == decoded:
-            self.window, self.fresh = self.window[-self.fresh :], 0
-            self.read = len(decode(self.tokenizer, self.window))
-        return new
+        if (added := token_bytes(self.tokenizer, token_id, self.previous)) is None:
+            return ""
+        data = self.unfinished + added
+        text, used = codecs.utf_8_decode(data, "replace", False)
+        text = self.invalid + text
+        valid = text.rstrip(INVALID)
+        self.previous, self.unfinished, self.invalid = token_id, data[used:], text[len(valid) :]
+        return valid
 
 
-def token_labels(tokenizer: Any, token_ids: Sequence[int], context: Sequence[int] = ()) -> list[str]:
+def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
     """What to show for each token. The pieces of one character are empty, but for the last, which shows it."""
-    stream, special = TextStream(tokenizer, context, ()), set(tokenizer.all_special_ids)
-    return [stream.add(token) + (tokenizer.decode([token]) if token in special else "") for token in token_ids]
+    stream, special = copy.copy(start), set(start.tokenizer.all_special_ids)
+    return [stream.add(token) + (start.tokenizer.decode([token]) if token in special else "") for token in token_ids]

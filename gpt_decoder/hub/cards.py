@@ -19,10 +19,10 @@ inputs = tokenizer("le 3 mars 2021", return_tensors="pt")"""
 
 def source_file(source: str, name: str) -> Path | None:
     """A file of a model folder or Hub repository, if it has one."""
-    found = cached_file(
-        locate(source), name, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
-    )
-    return Path(found) if found else None
+    try:
+        return Path(str(cached_file(locate(source), name)))
+    except OSError:
+        return None
 
 
 def write_card(folder: Path, config: Any, parameters: int, source: str | None) -> None:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..engine.loading import explained, load_tokenizer, locate
+from ..engine.loading import ModelFiles
 from ..model.causal_lm import GPTDecoderForCausalLM
-from ..model.config import GPTDecoderConfig
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .cards import source_file, write_card
 
@@ -19,10 +18,9 @@ def export(source: str, output: Path) -> None:
     """The folder appears whole or not at all, and holds nothing of the source's but what is named here."""
     if output.is_file() or (output.exists() and any(output.iterdir())):
         raise ValueError(f"{output} already holds something else. Choose an empty output folder.")
-    with explained(source):
-        seq2seq = GPTDecoderConfig.from_pretrained(locate(source)).is_encoder_decoder
-        model = (GPTDecoderForSeq2SeqLM if seq2seq else GPTDecoderForCausalLM).from_pretrained(locate(source))
-    tokenizer = load_tokenizer(source)
+    files = ModelFiles(source)
+    model = files.model(GPTDecoderForSeq2SeqLM if files.config().is_encoder_decoder else GPTDecoderForCausalLM)
+    tokenizer = files.tokenizer()
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".export-") as scratch:
         draft = Path(scratch, "model")

@@ -8,7 +8,7 @@ from pathlib import Path
 from huggingface_hub import SpaceCardData
 from huggingface_hub.utils import validate_repo_id
 
-from ..engine.loading import DEFAULT_MODEL, SHIPPED, shipped_file
+from ..engine.loading import SHIPPED, app_model, shipped_file
 from .export import export
 
 HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # our name, and the Hub's
@@ -35,7 +35,7 @@ def stage_space(folder: Path, model: str | None, hardware: str) -> None:
     """`model` is the chat model: a Hub name, a shipped one, or a folder, which then goes along."""
     if hardware not in HARDWARE:
         raise ValueError(f"hardware must be one of {', '.join(HARDWARE)}, not {hardware!r}.")
-    hub_models = [model or DEFAULT_MODEL]
+    hub_models = [model or app_model(on_zerogpu=hardware == "zerogpu")]
     if model == "dates":
         raise ValueError("The Space's model must write text, which the date model does not. It goes along anyway.")
     if model in SHIPPED:

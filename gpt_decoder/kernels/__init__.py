@@ -1,5 +1,5 @@
-"""The CPU fast path: int8 weights, and a whole decoding step in one compiled call.
+"""The CPU fast path: quantised weights, and a whole decoding step in one compiled call.
 
-Read in this order: weights (the format), matmul, attention, step, team (the threads), stack (the caller),
-then decoder or seq2seq.
+Read in this order: weights (the format), matmul, attention, step, team (the threads), packing and stack (the
+callers), then decoder or seq2seq. This file and coverage.py import nothing of Numba, which is slow to import.
 """

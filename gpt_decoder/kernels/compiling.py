@@ -2,8 +2,8 @@
 
 import contextlib
 import os
-import pickle
 import sys
+import threading
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
@@ -11,9 +11,9 @@ from typing import Any
 
 import llvmlite
 import numba
-from numba.core import serialize
 from numba.core.codegen import get_host_cpu_features
-from numba.core.compiler import CompileResult
+
+from .numba_private import NO_REFERENCE_COUNTS, add_machine_code, machine_code_of
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 # The best instructions that this CPU has for dot products of bytes.
@@ -21,10 +21,18 @@ DOT_PRODUCT = next(
     (name for name in ("avx512vnni", "avxvnni", "avx2") if f"+{name}" in FEATURES.split(",")), "portable"
 )
 
-# The kernels allocate nothing, so they need no reference counts (_nrt), which threads would fight over.
-OPTIONS: dict[str, Any] = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# The kernels allocate nothing, so they need no reference counts, which threads would fight over.
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
 kernel: Any = numba.njit(fastmath={"reassoc", "contract"}, **OPTIONS)
 inlined: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+
+
+_compiled: dict[Callable[..., Any], Any] = {}
+_locks: dict[int, threading.Lock] = {}  # by process: a forked child may inherit one that is held
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "gpt-decoder")
 
 
 def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path:
@@ -32,8 +40,7 @@ def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path
     versions = (numba.__version__, llvmlite.__version__, sys.version)
     target = (FEATURES, numba.config.CPU_NAME, versions, function.__qualname__, signature)
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(root, "gpt-decoder", sha256(repr(target).encode() + sources).hexdigest()[:16] + ".kernel")
+    return cache_folder() / f"{sha256(repr(target).encode() + sources).hexdigest()[:16]}.kernel"
 
 
 def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -43,16 +50,24 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
     """
     signature, compiled = tuple(map(numba.typeof, arguments)), numba.njit(**OPTIONS)(function)
     file = cache_file(function, signature)
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(Exception):  # a missing file, or a Numba whose private parts have changed
         checksum, _, code = file.read_bytes().partition(b"\n")
         if checksum == sha256(code).hexdigest().encode():
-            compiled.add_overload(CompileResult._rebuild(compiled.targetctx, *pickle.loads(code)))
+            add_machine_code(compiled, code)
     if not compiled.overloads:
         print("Compiling the kernels for this CPU. This happens once, and takes under a minute.", file=sys.stderr)
         compiled.compile(signature)
-        code = serialize.dumps(compiled.overloads[signature]._reduce())
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(Exception):
+            code = machine_code_of(compiled, signature)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(sha256(code).hexdigest().encode() + b"\n" + code)
     compiled.disable_compile()
     return compiled
+
+
+def compile_once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """One compiled function serves every model of this process."""
+    with _locks.setdefault(os.getpid(), threading.Lock()):
+        if function not in _compiled:
+            _compiled[function] = compile_cached(function, arguments)
+    return _compiled[function]

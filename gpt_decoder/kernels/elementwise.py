@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from .attention import LANES
-from .compiling import kernel
-from .vectors import exp, load, store
+from .compiling import inlined, kernel
+from .vectors import exp, load, maximum, store
+
+ACTIVATIONS = ("silu", "gelu_tanh", "gelu")
+SILU, GELU_TANH, GELU = range(3)
 
 
 @kernel
@@ -27,7 +30,7 @@ def normalise(source: Any, norm: Any, centre: bool, eps: float, target: Any) -> 
 
 @kernel
 def rotate(head: Any, rotation: Any) -> None:
-    """model.positions.rotate, in place. rotation: [2 (cos, sin), head_dim / 2]."""
+    """model.positions.rotate, in place. rotation: [2 (cos, sin), rotated pairs]."""
     half = rotation.shape[1]
     for index in range(half):
         first, second, cos, sin = head[index], head[half + index], rotation[0, index], rotation[1, index]
@@ -35,13 +38,31 @@ def rotate(head: Any, rotation: Any) -> None:
 
 
 @kernel
-def activate(wide: Any, size: int, gated: bool, gelu: bool, target: Any) -> None:
-    """SiLU or GELU (tanh form) of wide[:size], times wide[size:] if gated. Both are x · sigmoid(something)."""
+def add_scaled(source: Any, multiplier: float, target: Any) -> None:
+    for index in range(len(target)):
+        target[index] += np.float32(multiplier) * source[index]
+
+
+@inlined
+def _gelu(x: Any) -> Any:
+    """x · Φ(x). The normal distribution's tail is formula 26.2.17 of Abramowitz and Stegun, exact to 1e-7."""
+    size = maximum(x, 0.0 - x)
+    t = 1.0 / (1.0 + 0.2316419 * size)
+    series = t * (0.319381530 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))))
+    return maximum(x, 0.0) - size * series * 0.3989422804 * exp(-0.5 * x * x)
+
+
+@kernel
+def activate(wide: Any, size: int, gated: bool, activation: int, target: Any) -> None:
+    """The activation of wide[:size], times wide[size:] if gated."""
     for index in range(0, size, LANES):
         x = load(wide, (index,), LANES)
-        inner = x * (1.5957691216 + 0.0713548163 * x * x) if gelu else x
-        bent = x / (1.0 + exp(0.0 - inner))
-        store(target, (index,), bent * load(wide, (size + index,), LANES) if gated else bent)
+        if activation == GELU:
+            activated = _gelu(x)
+        else:  # both are x · sigmoid(something)
+            inner = x * (1.5957691216 + 0.0713548163 * x * x) if activation == GELU_TANH else x
+            activated = x / (1.0 + exp(0.0 - inner))
+        store(target, (index,), activated * load(wide, (size + index,), LANES) if gated else activated)
 
 
 @kernel

@@ -33,13 +33,13 @@ class Activations(NamedTuple):
 
 
 @kernel
-def quantise(floats: Any, size: int, into: Activations, row: int) -> None:
-    """Turn each group of floats[:size] by the Hadamard matrix, and round it to int8."""
+def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: int) -> None:
+    """Rotate each group of floats[:size] by the Hadamard matrix, and round it to int8."""
     padded = (size + GROUP - 1) // GROUP * GROUP
     for index in range(size, padded):
         floats[index] = 0.0
     for group in range(padded // GROUP):
-        values = load(floats, (group * GROUP,), GROUP)
+        values = load(floats, (group * GROUP,), GROUP) * load(input_scales, (group * GROUP,), GROUP)
         for _ in range(6):  # log2(GROUP) butterflies multiply by HADAMARD
             values = butterfly(values)
         peaks = maximum(values, 0.0 - values)
@@ -95,16 +95,9 @@ def _four_rows(values: Any, scales: Any, inputs: Activations, rows: tuple[int, .
     return result_a, result_b, result_c, result_d
 
 
-@inlined
-def _write(outputs: Any, row: int, column: int, result: Any, add: bool) -> None:
-    store(outputs, (row, column), result + load(outputs, (row, column), TILE) if add else result)
-
-
 @kernel
-def multiply(
-    matrices: Matrices, layer: int, inputs: Activations, outputs: Any, add: bool, share: int, shares: int
-) -> None:
-    """Compute one of `shares` runs of output columns, for every row. With `add`, add them to `outputs`."""
+def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, share: int, shares: int) -> None:
+    """Compute one of `shares` runs of output columns, for every row."""
     tiles, last = matrices.values.shape[1], len(outputs) - 1
     passes = last // 4 + 1
     for tile in range(tiles * share // shares, tiles * (share + 1) // shares):
@@ -114,8 +107,8 @@ def multiply(
             # Each of several passes over this tile fetches a part of the next one, so that memory is never idle.
             ahead = (LEAD if passes == 1 else values.size + row // 4 * (values.size // passes), LINE // passes)
             if row == last:
-                _write(outputs, row, column, _one_row(values, scales, inputs, row, ahead) + bias, add)
+                store(outputs, (row, column), _one_row(values, scales, inputs, row, ahead) + bias)
                 continue
             results = _four_rows(values, scales, inputs, (row, row + 1, min(row + 2, last), min(row + 3, last)), ahead)
             for offset in range(min(4, last + 1 - row)):
-                _write(outputs, row + offset, column, results[offset] + bias, add)
+                store(outputs, (row + offset, column), results[offset] + bias)

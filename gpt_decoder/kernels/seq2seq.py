@@ -7,20 +7,42 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from .stack import Int8Stack, floats_of, why_not_covered
+from .attention import LANES
+from .packing import Packer, floats_of
+from .stack import NONE, Stack
+from .step import Cache
 
 
-class Int8Seq2Seq:
+class Blocks:
+    """Room for the keys and values of sequences of these lengths, laid end to end. See step.Cache."""
+
+    def __init__(self, config: Any, layers: int, lengths: np.ndarray, causal: bool) -> None:
+        counts = -(-lengths // LANES)
+        self.tables = (counts.cumsum() - counts)[:, None, None] + np.arange(counts.max())
+        self.states = np.zeros(
+            (counts.sum(), layers, 2, config.num_key_value_heads, LANES, config.head_dim), np.float32
+        )
+        self.places = np.stack((np.zeros(layers, np.int64), np.arange(layers)), axis=1)
+        self.lengths = NONE if causal else lengths
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.states.ctypes.data, 0, len(self.places), self.places, self.tables, self.lengths)
+
+
+class Seq2Seq:
     """Each call runs on its caller's thread alone: the matrices are small, so threads do better to share out texts."""
 
     @torch.no_grad()
     def __init__(self, model: Any) -> None:
-        if reason := why_not_covered(model):
-            raise ValueError(f"The kernels cannot run this model: {reason}.")
+        config, weights = model.config, model.state_dict()
         # Only cross-attention reads the encoder's output, so its key and value projections are the encoder's head.
-        head = [each for block in model.decoder.layers for each in (block.cross_attn.k_proj, block.cross_attn.v_proj)]
-        self.encoder = Int8Stack(model.encoder, head, causal=False, threads=1)
-        self.decoder = Int8Stack(model.decoder, [model.lm_head], causal=True, threads=1)
+        layers = range(config.num_hidden_layers)
+        head = [f"decoder.layers.{layer}.cross_attn.{kind}_proj" for layer in layers for kind in "kv"]
+        self.encoder = Stack(
+            config, Packer(config, weights, "encoder", config.num_encoder_layers).pack(head), threads=1
+        )
+        self.decoder = Stack(config, Packer(config, weights, "decoder", len(layers)).pack(["lm_head"]), threads=1)
         self.config = self.decoder.config
         table, convolution = model.encoder.embed_tokens.weight, model.encoder.convolution
         self.source_embeddings, self.target_embeddings = floats_of(table), floats_of(model.decoder.embed_tokens.weight)
@@ -30,21 +52,23 @@ class Int8Seq2Seq:
 
     def start(self, sources: Sequence[list[int]], capacity: int) -> Callable[[np.ndarray], np.ndarray]:
         """Read the sources. The result, called up to `capacity` times, takes a token for each and gives the logits."""
-        config, rows = self.config, len(sources)
-        lengths = np.array([len(source) for source in sources])
-        if not rows or min(lengths) < 1 or max(*lengths, capacity) > config.max_position_embeddings:
+        config, count = self.config, len(sources)
+        lengths = np.array([len(source) for source in sources], np.int64)
+        if not count or min(lengths) < 1 or max(*lengths, capacity) > config.max_position_embeddings:
             raise ValueError(f"Sources and targets need from 1 to {config.max_position_embeddings} tokens.")
         cross = self._encode(self._checked(np.concatenate(sources)), lengths)
-        own = self._caches(rows, config.num_hidden_layers, capacity)
-        source_places, position = _places(cross, np.arange(rows), lengths - 1), 0
+        own, position = Blocks(config, config.num_hidden_layers, np.full(count, capacity), causal=True), 0
 
         def next_logits(token_ids: np.ndarray) -> np.ndarray:
             nonlocal position
-            if position >= capacity or token_ids.shape != (rows,):
-                raise ValueError(f"There is room for {capacity} steps of {rows} tokens.")
-            embedded, places = self.target_embeddings[self._checked(token_ids)], _places(own, np.arange(rows), position)
+            if position >= capacity or token_ids.shape != (count,):
+                raise ValueError(f"There is room for {capacity} steps of {count} tokens.")
+            embedded, positions = self.target_embeddings[self._checked(token_ids)], np.full(count, position)
             position += 1
-            return self.decoder.run(embedded, places, range(rows), (own, cross), source_places)[:, : config.vocab_size]
+            logits = self.decoder.run(
+                embedded, positions, np.arange(count), range(count), positions + 1, own.cache, cross.cache
+            )
+            return logits[:, : config.vocab_size]
 
         return next_logits
 
@@ -53,11 +77,7 @@ class Int8Seq2Seq:
             raise ValueError(f"A token id is outside 0 to {self.config.vocab_size - 1}.")
         return token_ids
 
-    def _caches(self, rows: int, layers: int, capacity: int) -> np.ndarray:
-        """Laid out as KVCache.states."""
-        return np.empty((rows, layers, 2, self.config.num_key_value_heads, capacity, self.config.head_dim), np.float32)
-
-    def _encode(self, token_ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def _encode(self, token_ids: np.ndarray, lengths: np.ndarray) -> Blocks:
         """From sources laid end to end, with no padding, to their keys and values for cross-attention."""
         config, rows = self.config, np.arange(len(lengths)).repeat(lengths)
         positions = np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
@@ -67,18 +87,9 @@ class Int8Seq2Seq:
             convolved = convolved + shares[np.where(inside, np.roll(token_ids, -offset), -1)]
         embedded = self.source_embeddings[token_ids] + functional.gelu(torch.from_numpy(convolved)).numpy()
 
-        own = self._caches(len(lengths), config.num_encoder_layers, max(lengths))
-        places = _places(own, rows, positions)
-        places[:, 2] = lengths[rows]  # with no causal mask, a token reads its whole cache: make that its whole text
-        outputs = self.encoder.run(embedded, places, range(len(rows)), own)
-        cross = self._caches(len(lengths), config.num_hidden_layers, max(lengths))
-        one_token = cross[0, ..., 0, :]
-        cross[rows, ..., positions, :] = outputs[:, : one_token.size].reshape(-1, *one_token.shape)
+        own = Blocks(config, config.num_encoder_layers, lengths, causal=False)
+        outputs = self.encoder.run(embedded, positions, rows, range(len(rows)), lengths, own.cache)
+        cross = Blocks(config, config.num_hidden_layers, lengths, causal=False)
+        blocks, one_token = cross.tables[rows, 0, positions // LANES], cross.states[0, ..., 0, :]
+        cross.states[blocks, ..., positions % LANES, :] = outputs[:, : one_token.size].reshape(-1, *one_token.shape)
         return cross
-
-
-def _places(caches: np.ndarray, rows: np.ndarray, positions: Any) -> np.ndarray:
-    """See step.Batch."""
-    places = np.zeros((len(rows), 4), np.int64)
-    places[:, 0], places[:, 2], places[:, 3] = caches.ctypes.data + rows * caches[0].nbytes, caches.shape[4], positions
-    return places

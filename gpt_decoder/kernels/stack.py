@@ -1,56 +1,23 @@
-"""A stack of blocks, packed for the compiled step. In PyTorch: model.stack.Stack."""
+"""Calling the compiled step for a packed stack of blocks. In PyTorch: model.stack.Stack."""
 
-import threading
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import torch
-from torch import nn
 
 from ..model.positions import rotary_frequencies
 from .attention import LANES
-from .compiling import compile_cached
+from .compiling import compile_once
+from .elementwise import ACTIVATIONS
 from .matmul import Activations
-from .step import Batch, Model, step
+from .packing import Weights
+from .step import Batch, Cache, Model, step
 from .team import run_together
-from .weights import GROUP, Matrices, finite, pack, round_up
+from .weights import GROUP, Matrices
 
-NO_SOURCES = np.empty((0, 4), np.int64)
-_compiling = threading.Lock()
-_compiled: list[Any] = []  # one compiled step serves every model
-
-
-def why_not_covered(model: Any) -> str | None:
-    """The reason that the kernels cannot run this model, if there is one."""
-    config = model.config
-    if model.device.type != "cpu":
-        return "it is not on the CPU"
-    if config.head_dim % LANES:
-        return f"head_dim {config.head_dim} is not a multiple of {LANES}"
-    if config.hidden_act not in ("silu", "gelu_tanh"):
-        return f"they have no {config.hidden_act} activation"
-    if config.is_encoder_decoder and config.qk_norm:
-        return "its cross-attention normalises queries and keys"
-    if any(name.endswith(("_proj", "lm_head")) and type(part) is not nn.Linear for name, part in model.named_modules()):
-        return "it has adapters that are not merged"
-    with torch.device("meta"):
-        expected = type(model)(config).state_dict()
-    if {name: weight.shape for name, weight in model.state_dict().items()} != {
-        name: weight.shape for name, weight in expected.items()
-    }:
-        return "its weights are not those that its config describes"
-    return None
-
-
-def floats_of(tensor: torch.Tensor) -> np.ndarray:
-    return finite(tensor).float().numpy().copy()  # a view would keep the whole checkpoint file mapped
-
-
-def _weight_and_bias(norm: Any) -> torch.Tensor:
-    bias = getattr(norm, "bias", None)
-    return torch.stack((norm.weight, torch.zeros_like(norm.weight) if bias is None else bias)).float()
+NONE = np.empty(0, np.int64)
+NO_CACHE = Cache(0, 0, 0, NONE.reshape(0, 2), NONE.reshape(0, 0, 0), NONE)
 
 
 def _aligned(rows: int, columns: int) -> np.ndarray:
@@ -60,57 +27,41 @@ def _aligned(rows: int, columns: int) -> np.ndarray:
     return spare[start : start + rows * columns].reshape(rows, columns)
 
 
-class Int8Stack:
-    """Holds no reference to the model that it was packed from."""
-
-    @torch.no_grad()
-    def __init__(self, stack: Any, head: Sequence[nn.Module], causal: bool, threads: int) -> None:
-        """`head` is the linear modules that read the stack's output."""
+class Stack:
+    def __init__(self, config: Any, weights: Weights, threads: int) -> None:
         # A plain copy: a transformers config is slow to read, and every step reads it.
-        self.config = config = SimpleNamespace(**stack.config.to_dict())
-        self.threads, blocks = threads, stack.layers
-        attentions, mlps = [block.self_attn for block in blocks], [block.mlp for block in blocks]
-        crosses = [block.cross_attn for block in blocks if hasattr(block, "cross_attn")]
-
-        # GPT-2's last norm multiplies a few inputs of the head by up to 17, and the head's rounding errors
-        # with them. With that gain moved into the head's weights, its inputs are all of a size.
-        gain = stack.norm.weight.float().abs()
-        gain = gain.clamp_min(gain.median().clamp_min(1e-6))
-        norm_names = ["input_layernorm", *["cross_layernorm"] * bool(crosses), "post_attention_layernorm"]
-        norms = [_weight_and_bias(getattr(block, name)) for block in blocks for name in norm_names]
-        head_norms = [
-            _weight_and_bias(norm) for each in attentions for norm in (each.q_norm, each.k_norm) if config.qk_norm
-        ]
+        self.config, self.threads = SimpleNamespace(**config.to_dict(), long_text_from=config.long_text_from), threads
+        layers = range(len(weights.qkv.values))
+        # Layers with the same window share a rotation.
+        examples = {config.window_of(layer): layer for layer in layers if config.is_rotary(layer)}
+        kinds = [list(examples).index(config.window_of(layer)) if config.is_rotary(layer) else -1 for layer in layers]
+        tables = [[rotary_frequencies(config, layer, long) for layer in examples.values()] for long in (False, True)]
+        shape = (2, len(examples), 1, config.rotary_dim // 2)
+        self.frequencies = np.array([[each.numpy() for each, _ in table] for table in tables], np.float32).reshape(
+            shape
+        )
+        self.gains = np.array([gain for _, gain in tables[0]], np.float32).reshape(-1, 1, 1)
         self.model = Model(
-            qkv=pack([(each.q_proj, each.k_proj, each.v_proj) for each in attentions]),
-            output=pack([(each.o_proj,) for each in attentions]),
-            cross_query=pack([(each.q_proj,) for each in crosses]),
-            cross_output=pack([(each.o_proj,) for each in crosses]),
-            up=pack([(mlp.gate_proj, mlp.up_proj) if config.gated_mlp else (mlp.up_proj,) for mlp in mlps]),
-            down=pack([(mlp.down_proj,) for mlp in mlps]),
-            head=pack([head], gain),
-            norms=floats_of(torch.stack([*norms, _weight_and_bias(stack.norm) / gain])),
-            head_norms=np.array([floats_of(norm) for norm in head_norms], np.float32).reshape(
-                -1, 2, 2, config.head_dim
-            ),
+            weights=weights,
+            windows=np.array([config.window_of(layer) for layer in layers], np.int64),
+            rotation_kinds=np.array(kinds, np.int64),
             heads=config.num_attention_heads,
             key_value_heads=config.num_key_value_heads,
             head_dim=config.head_dim,
             intermediate_size=config.intermediate_size,
-            centre=config.norm_type == "layer",
+            activation=ACTIVATIONS.index(config.hidden_act),
             eps=float(config.norm_eps),
+            attention_scale=float(config.attention_scale),
+            residual_multiplier=float(config.residual_multiplier),
+            centre=config.norm_type == "layer",
             gated=config.gated_mlp,
-            gelu=config.hidden_act == "gelu_tanh",
-            causal=causal,
+            parallel=config.parallel_residual,
         )
-        self.matrices = [field for field in self.model if isinstance(field, Matrices)]
-        self.gain = floats_of(gain)
-        self.positions = None if stack.embed_positions is None else floats_of(stack.embed_positions.weight)
-        self.frequencies = floats_of(rotary_frequencies(stack.config) if self.positions is None else torch.empty(0))
-        with _compiling:
-            if not _compiled:
-                example = self._batch(np.zeros((1, config.hidden_size)), np.zeros((1, 4), np.int64), [0], NO_SOURCES)
-                _compiled.append(compile_cached(step, (self.model, example, np.zeros(1, np.int64), 0)))
+        self.matrices = [field for field in weights if isinstance(field, Matrices) and field is not weights.embeddings]
+        self.inputs = max(matrices.input_scales.shape[1] for matrices in self.matrices)
+        self.outputs = max(matrices.biases.shape[1] for matrices in self.matrices if matrices is not weights.head)
+        example = self._batch(np.zeros((0, config.hidden_size), np.float32), NONE, NONE, [], NO_CACHE, NO_CACHE, NONE)
+        self.step = compile_once(step, (self.model, example, np.zeros(1, np.int64), 0))
 
     @property
     def nbytes(self) -> int:
@@ -120,43 +71,51 @@ class Int8Stack:
     def run(
         self,
         embedded: np.ndarray,
-        places: np.ndarray,
+        positions: np.ndarray,
+        sequences: np.ndarray,
         wanted: Sequence[int],
-        caches: object,
-        sources: np.ndarray = NO_SOURCES,
+        text_lengths: np.ndarray,
+        own: Cache,
+        cross: Cache = NO_CACHE,
     ) -> np.ndarray:
-        """The head's outputs for the `wanted` tokens. See step.Batch for `places` and `sources`.
-
-        The caller has checked them. They point into `caches`, which is kept alive while any thread holds them.
-        """
-        batch = self._batch(embedded, places, wanted, sources)
-        run_together(lambda counters, thread, _=caches: _compiled[0](self.model, batch, counters, thread), self.threads)  # type: ignore[misc]
+        """The head's outputs for the `wanted` tokens. See step.Batch. The caller has checked every index."""
+        batch = self._batch(embedded, positions, sequences, wanted, own, cross, text_lengths)
+        run_together(lambda counters, thread: self.step(self.model, batch, counters, thread), self.threads)
         return batch.logits
 
-    def _batch(self, embedded: np.ndarray, places: np.ndarray, wanted: Sequence[int], sources: np.ndarray) -> Batch:
-        model, (count, size) = self.model, embedded.shape
-        positions = places[:, 3]
-        hidden = _aligned(count, round_up(size, GROUP))
-        hidden[:, :size], hidden[:, size:] = embedded, 0
-        if self.positions is not None:
-            hidden[:, :size] += self.positions[positions]
-        angles = positions.astype(np.float32)[:, None, None] * self.frequencies
-        groups = max(matrices.values.shape[2] for matrices in self.matrices)
+    def _batch(
+        self,
+        embedded: np.ndarray,
+        positions: np.ndarray,
+        sequences: np.ndarray,
+        wanted: Sequence[int],
+        own: Cache,
+        cross: Cache,
+        text_lengths: np.ndarray,
+    ) -> Batch:
+        model, config, count = self.model, self.config, len(embedded)
+        hidden = embedded * np.float32(config.embedding_multiplier)
+        if len(model.weights.positions):
+            hidden += model.weights.positions[positions]
+        is_long = (text_lengths[sequences] >= config.long_text_from).astype(int) if config.long_text_from else 0
+        angles = positions.astype(np.float32)[:, None, None, None] * self.frequencies[is_long]
         group_heads = model.heads // model.key_value_heads
-        longest = round_up(max(positions.tolist() + sources[:, 3].tolist()) + 1 + LANES, LANES)
+        longest = (max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES
         return Batch(
             hidden=hidden,
-            places=places,
-            sources=sources,
-            rotations=np.concatenate((np.cos(angles), np.sin(angles)), axis=1),
+            positions=positions,
+            sequences=sequences,
+            own=own,
+            cross=cross,
+            rotations=np.ascontiguousarray(np.concatenate((np.cos(angles), np.sin(angles)), axis=2) * self.gains),
             wanted=np.array(wanted, np.int64),
-            logits=_aligned(len(wanted), model.head.biases.shape[1]),
-            wide=_aligned(count, max(model.qkv.biases.shape[1], model.up.biases.shape[1]) + LANES),
-            floats=_aligned(count, groups * GROUP),
+            logits=_aligned(len(wanted), model.weights.head.biases.shape[1]),
+            wide=_aligned(count, self.outputs + LANES),
+            floats=_aligned(count, self.inputs),
             quantised=Activations(
-                np.empty((count, groups * GROUP), np.int8),
-                np.empty((count, groups), np.float32),
-                np.empty((count, groups), np.int32),
+                np.empty((count, self.inputs), np.int8),
+                np.empty((count, self.inputs // GROUP), np.float32),
+                np.empty((count, self.inputs // GROUP), np.int32),
             ),
             scores=_aligned(self.threads * group_heads, longest).reshape(self.threads, group_heads, longest),
         )

@@ -21,7 +21,7 @@ from numba.extending import intrinsic
 from .compiling import inlined
 
 CLAIMED, FINISHED = 0, 16  # places of the two counters, a cache line apart
-PATIENCE = 400_000  # looks at a counter, a fraction of a millisecond in all, before a thread gives up its core
+MAX_SPINS = 400_000  # reads of a counter, a fraction of a millisecond in all, before a thread gives up its core
 MOST_THREADS = 8  # a step is limited by memory, which a few cores saturate
 
 
@@ -81,11 +81,11 @@ def finish_task(counters: Any, end: int) -> None:
 
 @inlined
 def wait_for_tasks(counters: Any, end: int) -> bool:
-    """Whether all tasks below `end` finished before this thread's patience did."""
-    looks = 0
-    while _read(counters, FINISHED) < end and looks < PATIENCE:
-        looks += 1
-    return looks < PATIENCE
+    """Whether all tasks below `end` finished within MAX_SPINS."""
+    spins = 0
+    while _read(counters, FINISHED) < end and spins < MAX_SPINS:
+        spins += 1
+    return spins < MAX_SPINS
 
 
 def _help(jobs: SimpleQueue[Callable[[], None]]) -> None:
@@ -109,6 +109,10 @@ def run_together(work: Callable[[Any, int], bool], threads: int) -> None:
         while not work(counters, thread):
             time.sleep(0)  # the thread with the unfinished task may need this very core
 
-    for thread in range(1, threads):
-        _helper(thread, os.getpid()).put(partial(take_part, thread))
-    take_part(0)
+    try:
+        for thread in range(1, threads):
+            _helper(thread, os.getpid()).put(partial(take_part, thread))
+        take_part(0)
+    except BaseException:  # Ctrl-C: no helper may go on writing to a cache that the caller will reuse or free
+        take_part(0)
+        raise

@@ -282,11 +282,13 @@ def array_at(typing: Any, address: Any, shape: Any, dtype: Any) -> Any:
     array_type = types.Array(dtype.dtype, len(shape), "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, sizes = context.make_array(array_type)(context, builder), cgutils.unpack_tuple(builder, arguments[1])
+        array_slot = cgutils.alloca_once(builder, context.get_value_type(array_type))
+        array = context.make_array(array_type)(context, builder, ref=array_slot)
+        sizes = cgutils.unpack_tuple(builder, arguments[1])
         strides = [context.get_constant(types.intp, dtype.dtype.bitwidth // 8)]
         for size in sizes[:0:-1]:
             strides.insert(0, builder.mul(strides[0], size))
         populate_array(array, builder.inttoptr(arguments[0], array.data.type), sizes, strides, strides[-1], None)
-        return array._getvalue()
+        return builder.load(array_slot)
 
     return array_type(address, shape, dtype), generate

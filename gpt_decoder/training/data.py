@@ -17,16 +17,16 @@ VALIDATION_TOKENS = 2**17  # spread over the held-out text, so that a validation
 
 def chat_tokens(tokenizer: Any, chat: list[dict[str, Any]]) -> tuple[list[int], list[int]]:
     """A conversation's token ids, and labels that ask only for the assistant's turns."""
-    token_ids = encode_chat(tokenizer, chat, add_generation_prompt=False)
+    token_ids = encode_chat(tokenizer, chat, {})
     labels = [IGNORED] * len(token_ids)
     for index, message in enumerate(chat):
         if message["role"] == "assistant" and index:
-            prompt = encode_chat(tokenizer, chat[:index])
+            prompt = encode_chat(tokenizer, chat[:index], {"add_generation_prompt": True})
             # The reply's first characters may merge with the prompt's last token.
             start = next(
                 (at for at, pair in enumerate(zip(prompt, token_ids, strict=False)) if pair[0] != pair[1]), len(prompt)
             )
-            end = min(len(encode_chat(tokenizer, chat[: index + 1], add_generation_prompt=False)), len(token_ids))
+            end = min(len(encode_chat(tokenizer, chat[: index + 1], {})), len(token_ids))
             labels[start:end] = token_ids[start:end]
     return token_ids, labels
 
@@ -67,12 +67,12 @@ class TokenFile:
         pairs = torch.from_numpy(np.fromfile(self.path, np.int32, 2 * count, offset=8 * start)).long().view(-1, 2)
         return {"input_ids": pairs[:, 0], "labels": pairs[:, 1]}
 
-    def read_chat(self, index: int, most: int, luck: float) -> dict[str, torch.Tensor]:
+    def read_chat(self, index: int, most: int, offset: float) -> dict[str, torch.Tensor]:
         """A whole conversation or, of one too long, a window that ends on a token of the assistant's."""
         start, end = np.fromfile(self.starts_path, np.int64, 2, offset=8 * index).tolist()
         chat = self.read(start, end - start)
         taught = (chat["labels"] != IGNORED).nonzero()[:, 0]
-        stop = max(most, int(taught[int(luck * len(taught))]) + 1) if len(taught) else most
+        stop = max(most, int(taught[int(offset * len(taught))]) + 1) if len(taught) else most
         return {name: tokens[stop - most : stop] for name, tokens in chat.items()}
 
 
@@ -91,7 +91,7 @@ class Examples(torch.utils.data.Dataset):
         return self.count
 
     def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
-        place, luck = index * self.places // self.count, 0.0
+        place, offset = index * self.places // self.count, 0.0
         if self.seed is not None:
             # Steps of the golden ratio visit every place once in each pass, in a scattered order, with no table.
             stride = next(
@@ -100,10 +100,10 @@ class Examples(torch.utils.data.Dataset):
                 if np.gcd(step, self.places) == 1
             )
             random = np.random.default_rng([self.seed, index // self.places])
-            place, luck = (index * stride + int(random.integers(self.places))) % self.places, random.random()
+            place, offset = (index * stride + int(random.integers(self.places))) % self.places, random.random()
         if self.chats:
-            return self.tokens.read_chat(self.span[place], self.context, luck)
-        start = max(0, min(int((place + luck) * self.context), len(self.span) - self.context))
+            return self.tokens.read_chat(self.span[place], self.context, offset)
+        start = max(0, min(int((place + offset) * self.context), len(self.span) - self.context))
         return self.tokens.read(self.span[start], min(self.context, len(self.span)))
 
 

@@ -8,6 +8,7 @@ import torch
 from tqdm import tqdm
 from transformers import ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
+from ..model.transformers_private import make_attention_eager
 from .optimizer import Muon
 from .presets import Schedule
 from .run_folder import RunFolder
@@ -92,7 +93,7 @@ def fit(
     """Train in place, from the folder's last checkpoint if it has one. Returns the history of the loss."""
     arguments = trainer_arguments(folder, schedule)
     if schedule.bfloat16 and arguments.use_cpu:  # where the fused path's backward pass is several times slower
-        model.config._attn_implementation = "eager"
+        make_attention_eager(model.config)
     trainer = Trainer(
         model=model,
         args=arguments,

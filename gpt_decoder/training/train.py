@@ -10,7 +10,7 @@ import torch
 from huggingface_hub.errors import StrictDataclassError
 from transformers import set_seed
 
-from ..engine.loading import load_model, load_tokenizer
+from ..engine.loading import ModelFiles
 from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.causality import check_causality
 from ..model.config import GPTDecoderConfig
@@ -124,7 +124,8 @@ def _from_scratch(preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
 def _fine_tuned(base: str, preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
     if fixed := set(preset.config) - {"dropout"}:
         raise ValueError(f"Fine-tuning keeps the model's shape, so {', '.join(sorted(fixed))} cannot be set.")
-    model, tokenizer = load_model(base, dtype=torch.float32, **preset.config), load_tokenizer(base)
+    files = ModelFiles(base)
+    model, tokenizer = files.model(dtype=torch.float32, **preset.config), files.tokenizer()
     if corpus.chats and not tokenizer.chat_template:
         teach_chat_format(tokenizer)
         model.resize_token_embeddings(max(len(tokenizer), model.config.vocab_size), mean_resizing=True)

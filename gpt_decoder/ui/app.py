@@ -11,22 +11,24 @@ import torch
 from starlette.middleware import Middleware
 
 from ..dates.tables import MAX_FILE_BYTES
-from ..engine.loading import DEFAULT_MODEL
+from ..engine.backends import check_weights
+from ..engine.loading import app_model
 from ..engine.memory import keep_heap_compact
+from ..engine.torch_backend import TorchBackend
 from . import limits
+from .catalog import CATALOG, OFFLINE_MODEL
 from .chat_tab import ChatTab
-from .compare_tab import GPT2, CompareTab
+from .compare_tab import CompareTab
 from .dates_tab import DatesTab
 from .gates import Gates
+from .gradio_private import skip_request_statistics, without_deep_links
 from .inputs import check_inputs_first
 from .language import Labels
 from .markup import notice, tag
 from .models import Models, on_zerogpu
-from .trimming import skip_request_statistics, without_deep_links
 from .uploads import SizeGuard
 from .widgets import Page
 
-OFFLINE_MODEL = "french-tiny"
 # System fonts, so that the page asks nothing of any other server.
 THEME = gr.themes.Base(
     primary_hue="indigo", neutral_hue="slate", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
@@ -39,13 +41,15 @@ THEME = gr.themes.Base(
 )
 
 
-def load_models(model: str | None, other_models: Sequence[str] | None) -> tuple[Models, bool]:
+def load_models(
+    model: str | None, other_models: Sequence[str] | None, weights: str = "auto", device: str | None = None
+) -> tuple[Models, bool]:
     """Also says whether the default chat model could not be had, and the shipped one stands in."""
     model = model or os.environ.get("GPT_DECODER_MODEL")
     if other_models is None:
-        listed = os.environ.get("GPT_DECODER_OTHER_MODELS", f"{GPT2},{OFFLINE_MODEL}")
+        listed = os.environ.get("GPT_DECODER_OTHER_MODELS", ",".join(CATALOG))
         other_models = [name.strip() for name in listed.split(",") if name.strip()]
-    models = Models([model or DEFAULT_MODEL, *other_models])
+    models = Models([model or app_model(on_zerogpu()), *other_models], weights, device)
     print(f"Loading {models.names[0]}. The first time, it is downloaded and the kernels are compiled.", file=sys.stderr)
     try:
         print(f"It runs on: {models.load(models.names[0]).path}.", file=sys.stderr)
@@ -53,7 +57,7 @@ def load_models(model: str | None, other_models: Sequence[str] | None) -> tuple[
         if model:
             raise
         print(f"{error}\nStarting with {OFFLINE_MODEL}.", file=sys.stderr)
-        return load_models(OFFLINE_MODEL, [])[0], True
+        return load_models(OFFLINE_MODEL, [], weights, device)[0], True
     return models, False
 
 
@@ -103,15 +107,18 @@ def launch(
     host: str | None = None,
     port: int | None = None,
     open_browser: bool = False,
+    weights: str = "auto",
+    device: str | None = None,
 ) -> None:
     """Serve the app until it is interrupted."""
     if on_zerogpu():
         import spaces  # noqa: F401  # it must come before anything asks about CUDA
+    check_weights(weights, device)
     keep_heap_compact()
-    models, offline = load_models(model, other_models)
+    models, offline = load_models(model, other_models, weights, device)
     if on_zerogpu():
         models.move_chat_to_zerogpu()
-    if models.load(models.names[0]).path.startswith("int8"):
+    if not isinstance(models.load(models.names[0]).backend, TorchBackend):
         torch.set_num_threads(1)  # or each request that uses PyTorch would bring a team of spinning threads
     gates = Gates()
     serve(build(models, gates, offline), gates, server_name=host, server_port=port, inbrowser=open_browser)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..decoding.records import BeamNode
-from ..engine.cache_study import CacheRun
+from ..study.cache_cost import CacheRun
 from .columns import token_name
 from .language import Voice
 from .markup import Markup, scrolling, tag

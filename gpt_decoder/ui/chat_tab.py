@@ -3,16 +3,20 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import gradio as gr
 
 from ..decoding.sampling import Sampling
-from ..engine.chat import Reply
+from ..engine.downloads import copy_on_disk
 from . import limits
+from .catalog import profile
 from .errors import reporting
 from .language import Voice, choices
-from .markup import hint
+from .markup import hint, tag
+from .replies import Reply, split_thinking
 from .widgets import PAGE_EVENT, Page, api_route
 
 # The conversation is kept on the server, exactly as written: Chatbot changes white space, and so the tokens.
@@ -31,6 +35,7 @@ CONTROLS = (
     "max_new_tokens",
     "seed",
     "model",
+    "thinking",
 )
 
 
@@ -43,7 +48,9 @@ def shown(conversation: Conversation, language: str) -> list[dict[str, Any]]:
     """Each exchange is three of Chatbot's messages: the question, the reply and its note."""
     messages: list[dict[str, Any]] = []
     for turn in conversation:
-        messages.append({"role": turn["role"], "content": as_text(turn["content"])})
+        thinking = turn.get("thinking")
+        folded = tag("details", tag("summary", Voice(language)("chat.thinking")), thinking) if thinking else ""
+        messages.append({"role": turn["role"], "content": folded + as_text(turn["content"])})
         if "note" in turn:
             title = note(turn["reply"], Voice(language)) if "reply" in turn else turn["note"]
             messages.append({"role": "assistant", "content": "", "metadata": {"title": title}})
@@ -73,18 +80,21 @@ def sampling_for(strategy: str, seed: str | None, **sliders: Any) -> Sampling:
     return Sampling(**limits.checked_settings(sliders | {"seed": number}) | overrides[strategy])
 
 
+def examples_for(model: str, say: Voice) -> list[str]:
+    return profile(model).examples.get(say.language) or [say(f"chat.example_{number}") for number in (1, 2, 3)]
+
+
 class ChatTab:
     def __init__(self, page: Page) -> None:
         self.page, label = page, page.label
-        self.conversation = gr.State([])
+        self.conversation, first = gr.State([]), page.models.names[0]
         with gr.Row():
             with gr.Column(scale=3, min_width=300):
-                self.about = gr.HTML(self.describe(page.models.names[0], "en"), padding=False)
                 self.chatbot = label(
                     gr.Chatbot,
                     {"label": "chat.conversation", "placeholder": "chat.empty"},
                     show_label=False,
-                    height=440,
+                    height=380,
                     editable="user",
                     render_markdown=False,
                     latex_delimiters=[],
@@ -101,34 +111,31 @@ class ChatTab:
                     elem_id="message",
                 )
                 with gr.Row():
+                    self.model = page.model_choice(first, container=False, scale=2, min_width=220, elem_id="chat-model")
                     self.send = page.button("chat.send", variant="primary", min_width=100)
                     self.stop = page.button("app.stop", min_width=100)
+                self.about = gr.HTML(self.describe(first, Voice()), padding=False, elem_id="about")
                 with gr.Row(elem_classes="examples"):
-                    self.examples = [page.button(f"chat.example_{number}", size="sm") for number in (1, 2, 3)]
+                    self.examples = [gr.Button(example, size="sm") for example in examples_for(first, Voice())]
             with gr.Column(scale=1, min_width=280):
                 self.controls = self._build_controls()
         self._connect()
 
     def _build_controls(self) -> list[Any]:
-        page, label = self.page, self.page.label
+        page, label, known = self.page, self.page.label, profile(self.page.models.names[0])
         built: dict[str, Any] = {
-            "model": label(
-                gr.Dropdown,
-                {"label": "app.model"},
-                choices=page.models.choices,
-                value=page.models.names[0],
-                filterable=False,
-            ),
+            "model": self.model,
+            "thinking": label(gr.Checkbox, {"label": "chat.think"}, value=False, visible=known.thinks),
             "system_prompt": label(
-                gr.Textbox, {"label": "chat.system", "placeholder": "chat.system_placeholder"}, value="", lines=2
+                gr.Textbox, {"label": "chat.system"}, placeholder=Voice()("chat.system_placeholder"), value="", lines=2
             ),
             "strategy": label(
                 gr.Radio,
                 {"label": "chat.strategy", "choices": choices("chat", "sampling", "greedy", "beam")},
                 value="sampling",
             ),
-            "temperature": page.slider("temperature", 0.7),
-            "top_p": page.slider("top_p", 0.9),
+            "temperature": page.slider("temperature", known.temperature),
+            "top_p": page.slider("top_p", known.top_p),
         }
         with label(gr.Accordion, {"label": "app.more_settings"}, open=False):
             for name, value in {
@@ -143,7 +150,7 @@ class ChatTab:
         return [built[name] for name in CONTROLS]
 
     def _connect(self) -> None:
-        language, model = self.page.label.switch, self.controls[-1]
+        language, model = self.page.label.switch, self.model
         inputs, outputs = [self.conversation, language, *self.controls], [self.chatbot, self.message]
         runs = [
             gr.on([self.message.submit, self.send.click], self.on_send, [self.message, *inputs], outputs, **PAGE_EVENT),
@@ -158,40 +165,67 @@ class ChatTab:
         self.chatbot.undo(self.on_undo, [self.conversation, language], outputs, cancels=runs, **PAGE_EVENT)
         self.chatbot.clear(list.clear, self.conversation, None, cancels=runs, **PAGE_EVENT).then(**redraw)
         language.change(**redraw)
-        gr.on([model.change, language.change], self.describe, [model, language], self.about, **PAGE_EVENT)
-        api_route(
-            "chat", self.api, [gr.Textbox(visible=False), gr.State([]), *self.controls], [gr.Textbox(visible=False)]
+        control = dict(zip(CONTROLS, self.controls, strict=True))
+        described = [self.about, control["system_prompt"], *self.examples]
+        gr.on([model.change, language.change], self.on_model, [model, language], described, **PAGE_EVENT)
+        runs[0].then(self.on_model, [model, language], described, **PAGE_EVENT)  # it may have been loaded since
+        model.change(
+            self.suited_settings, model, [control[name] for name in ("temperature", "top_p", "thinking")], **PAGE_EVENT
         )
+        by_model = {
+            name: gr.Number(None, label=control[name].label, elem_id=name, visible=False)
+            for name in ("temperature", "top_p")
+        }
+        arguments = [(control | by_model)[name] for name in CONTROLS if name != "thinking"]
+        api_route("chat", self.api, [gr.Textbox(visible=False), gr.State([]), *arguments], [gr.Textbox(visible=False)])
 
-    def describe(self, model: str, language: str) -> str:
-        """A model that only continues text must not be passed off as one that chats."""
+    def describe(self, model: str, say: Voice) -> str:
+        """Nothing is fetched for this. A model that only continues text must not be passed off as one that chats."""
+        known, engine = profile(model), self.page.models.engines.get(model)
+        about = say(known.about or ("model.base" if engine and not engine.tokenizer.chat_template else "model.other"))
+        if known.download and not engine:
+            sizes = {"download": say.size(known.download), "memory": say.size(known.memory)}
+            about += " " + say("model.to_load" if copy_on_disk(model) else "model.to_download", **sizes)
+        return hint(about)
+
+    def on_model(self, model: str, language: str) -> list[Any]:
         say = Voice(language)
-        with reporting(say):
-            return hint(
-                say("chat.about" if self.page.models.engine(model).tokenizer.chat_template else "chat.about_base")
-            )
+        system = profile(model).system_prompt.get(language) or say("chat.system_placeholder")
+        return [self.describe(model, say), gr.update(placeholder=system), *examples_for(model, say)]
+
+    @staticmethod
+    def suited_settings(model: str) -> tuple[Any, ...]:
+        known = profile(model)
+        return known.temperature, known.top_p, gr.update(value=False, visible=known.thinks)
 
     def converse(
         self, message: Any, conversation: Conversation, kept: int, say: Voice, controls: Sequence[Any]
     ) -> Iterator[Turn]:
         """Answer `message` after the first `kept` turns, in place. Yields the answer as it grows."""
         settings = dict(zip(CONTROLS, controls, strict=True))
-        model, system = settings.pop("model"), settings.pop("system_prompt")
+        model, system, thinking = (settings.pop(name) for name in ("model", "system_prompt", "thinking"))
+        known = profile(model)
+        settings |= {name: getattr(known, name) for name in ("temperature", "top_p") if settings[name] is None}
         replaced, question = conversation[kept:], {"role": "user", "content": message}
         answer: Turn = {"role": "assistant", "content": "", "note": "…"}
-        with reporting(say), self.page.gates.chat.ticket() as places:
+        with reporting(say), ExitStack() as queue:
             limits.checked_text(message, limits.MESSAGE_CHARACTERS)
             system = limits.checked_text(system, limits.MESSAGE_CHARACTERS, may_be_empty=True)
-            sampling = sampling_for(**settings)
+            system = system if system.strip() else known.system_prompt.get(say.language, "")
+            sampling, thinking = sampling_for(**settings), bool(thinking) and known.thinks
+            sampling = replace(sampling, max_new_tokens=sampling.max_new_tokens + thinking * limits.THINKING_TOKENS)
             history = [{"role": turn["role"], "content": turn["content"]} for turn in conversation[:kept]]
             messages = [{"role": "system", "content": system}] * bool(system.strip()) + history + [question]
             conversation[kept:] = question, answer
             try:
-                for answer["note"] in self.page.waiting(places, say, model):
+                for answer["note"] in self.page.loading(model, say):
                     yield answer
-                for reply in self.page.models.reply(model, messages, sampling):
+                for answer["note"] in self.page.waiting(queue.enter_context(self.page.gates.chat.ticket()), say):
+                    yield answer
+                for reply in self.page.models.reply(model, messages, sampling, {"enable_thinking": thinking}):
                     if reply.tokens:
-                        answer.update(content=reply.text, reply=reply)
+                        thought, content = split_thinking(reply.text) if thinking else ("", reply.text)
+                        answer.update(content=content, thinking=thought, reply=reply)
                     answer["note"] = say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
                     yield answer
             finally:
@@ -242,17 +276,17 @@ class ChatTab:
         conversation: Conversation,
         system_prompt: str,
         strategy: str,
-        temperature: float,
-        top_k: int,
-        top_p: float,
-        min_p: float,
-        repetition_penalty: float,
-        num_beams: int,
-        max_new_tokens: int,
-        seed: str,
-        model: str,
+        temperature: float | None = None,
+        top_k: int = 0,
+        top_p: float | None = None,
+        min_p: float = 0,
+        repetition_penalty: float = 1,
+        num_beams: int = 4,
+        max_new_tokens: int = 256,
+        seed: str = "",
+        model: str = "",
     ) -> Iterator[str]:
-        """Reply to a message. The calls of one client make one conversation."""
+        """Reply to a message. The calls of one client make one conversation. Unset values suit the model."""
         controls = (
             system_prompt,
             strategy,
@@ -265,6 +299,7 @@ class ChatTab:
             max_new_tokens,
             seed,
             model,
+            False,
         )
         yield ""  # see errors.politely
         for answer in self.converse(message, conversation, len(conversation), Voice(), controls):

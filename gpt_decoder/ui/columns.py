@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..decoding.records import Step
-from ..engine.request import Request
-from ..engine.text import token_labels
+from ..engine.run import Run
+from ..engine.text import TextStream, token_labels
 from .language import Voice
 from .markup import Markup, tag, visible
 
@@ -65,12 +65,11 @@ def _token(step: Step, label: str, index: int, forks: bool, tokenizer: Any, say:
     )
 
 
-def column(name: str, request: Request, figures: dict[str, Any], origin: dict[str, Any], say: Voice) -> Markup:
+def column(name: str, run: Run, figures: dict[str, Any], origin: dict[str, Any], say: Voice) -> Markup:
     """`origin` is what the page sends back to continue from a rival: the model, the prompt, any tokens before these."""
-    tokenizer, before, token_ids = request.tokenizer, origin["token_ids"], figures["token_ids"]
-    labels = token_labels(
-        tokenizer, before + token_ids, [] if request.chat else request.prompt[: len(request.prompt) - len(before)][-4:]
-    )
+    tokenizer, before, token_ids = run.empty_text.tokenizer, origin["token_ids"], figures["token_ids"]
+    start = TextStream(tokenizer, run.prompt[: -len(before)], ()) if before else run.empty_text
+    labels = token_labels(start, before + token_ids)
     lead = (
         [
             tag("span", "".join(labels[: len(before) - 1]), class_="earlier"),
@@ -79,7 +78,7 @@ def column(name: str, request: Request, figures: dict[str, Any], origin: dict[st
         if before
         else []
     )
-    steps = zip(request.steps, labels[len(before) :], strict=False)
+    steps = zip(run.steps, labels[len(before) :], strict=False)
     tokens = [
         _token(step, label, index, index == figures["leaves_greedy_at"], tokenizer, say)
         for index, (step, label) in enumerate(steps)

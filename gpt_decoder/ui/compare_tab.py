@@ -10,15 +10,17 @@ from typing import Any
 import gradio as gr
 
 from ..decoding.sampling import Sampling
-from ..engine.comparison import Comparison, figures, strategies
 from ..engine.engine import Engine
-from ..engine.live import follow, place_in_line
-from ..engine.loading import DEFAULT_MODEL
+from ..engine.loading import DEFAULT_MODEL, GRANITE, SMOLLM3
 from ..engine.prompts import Prompt, encode_prompt
+from ..study.comparison import Comparison, figures, strategies
+from ..study.live import follow, place_in_line
 from . import charts, columns, limits
+from .catalog import GPT2
 from .errors import Refusal, politely, reporting
 from .language import Voice
 from .markup import Markup, notice, tag
+from .replies import NO_THINKING
 from .study_panels import StudyPanels
 from .widgets import PAGE_EVENT, Page, api_route
 
@@ -34,14 +36,13 @@ SETTINGS = (
     "no_repeat_ngram_size",
 )
 EXAMPLE_TEMPERATURES = (0.7, 0.7, 1.2)
-GPT2 = "openai-community/gpt2"
 
 
 def prompt_for(engine: Engine, text: Any) -> tuple[Prompt, list[int]]:
     """A chat model answers the text, and any other continues it."""
     text = limits.checked_text(text, limits.PROMPT_CHARACTERS)
     prompt: Prompt = [{"role": "user", "content": text}] if engine.tokenizer.chat_template else text
-    token_ids = encode_prompt(engine.tokenizer, prompt, engine.config.vocab_size)
+    token_ids = encode_prompt(engine.tokenizer, prompt, engine.config.vocab_size, NO_THINKING)
     limit = min(limits.PROMPT_TOKENS, engine.config.max_position_embeddings - 2)
     if len(token_ids) > limit:
         raise Refusal("error.too_many_tokens", count=len(token_ids), limit=limit)
@@ -81,15 +82,8 @@ class CompareTab:
                 elem_id="prompt",
             )
             names = page.models.names  # an owner who chose a model may have no network to fetch GPT-2 with
-            default = GPT2 if GPT2 in names and names[0] == DEFAULT_MODEL else names[0]
-            self.model = label(
-                gr.Dropdown,
-                {"label": "app.model"},
-                choices=page.models.choices,
-                value=default,
-                filterable=False,
-                min_width=200,
-            )
+            default = GPT2 if GPT2 in names and names[0] in (GRANITE, SMOLLM3, DEFAULT_MODEL) else names[0]
+            self.model = page.model_choice(default, min_width=200)
         with gr.Row(elem_classes="examples"):
             self.examples = [page.button(f"compare.example_{number}", size="sm") for number in (1, 2, 3)]
         self.settings = self._build_settings()
@@ -153,16 +147,19 @@ class CompareTab:
 
     def compare(self, text: Any, model: str, say: Voice, values: tuple[Any, ...]) -> Iterator[Comparison | str]:
         """Yields what to show while waiting, and then the comparison, again and again as it grows."""
-        with reporting(say), self.page.gates.compare.ticket() as places:
+        with reporting(say):
             limits.checked_text(text, limits.PROMPT_CHARACTERS)
             settings = limits.checked_settings(
                 dict(zip(SETTINGS, values, strict=True)), max_new_tokens=limits.COMPARED_TOKENS
             )
-            yield from self.page.waiting(places, say, model)
-            engine = self.page.models.engine(model)
-            comparison = Comparison(engine, prompt_for(engine, text)[0], strategies(**settings))
+            yield from self.page.loading(model, say)
+        with reporting(say), self.page.gates.compare.ticket() as places:
+            yield from self.page.waiting(places, say)
+            engine = self.page.models.engines[model]
+            options = NO_THINKING if "enable_thinking" in str(engine.tokenizer.chat_template) else None
+            comparison = Comparison(engine, prompt_for(engine, text)[0], strategies(**settings), options)
             for _ in comparison.run():
-                place = place_in_line(engine, list(comparison.requests.values()))
+                place = place_in_line(list(comparison.runs.values()))
                 yield say("app.queue_place", place=place) if place else comparison
 
     @politely(outputs=4)
@@ -172,10 +169,9 @@ class CompareTab:
             if isinstance(update, str):
                 yield notice(update), "", "", ""
                 continue
-            ended = all(request.finished for request in update.requests.values())
+            ended = all(run.finished for run in update.runs.values())
             drawn = [
-                columns.column(name, update.requests[name], each, origin, say)
-                for name, each in update.columns().items()
+                columns.column(name, update.runs[name], each, origin, say) for name, each in update.columns().items()
             ]
             tree = charts.beam_tree(*update.beam_tree(), update.engine.tokenizer, say)
             shown = tag(
@@ -188,27 +184,27 @@ class CompareTab:
 
     @politely(outputs=1)
     def on_branch(self, event: gr.EventData, language: str) -> Iterator[Any]:
-        """Continue from a rival. The engine finds the tokens before it among its kept caches, and forks that one."""
+        """Continue from a rival. The engine finds the tokens before it in its cache."""
         say = Voice(language)
+        with reporting(say):
+            yield from map(notice, self.page.loading(event.model, say))
         with reporting(say), self.page.gates.compare.ticket() as places:
-            origin = {name: event._data[name] for name in ("model", "prompt", "token_ids")}
-            sampling = Sampling(
-                **limits.checked_settings(event._data["settings"], max_new_tokens=limits.COMPARED_TOKENS)
-            )
-            yield from map(notice, self.page.waiting(places, say, origin["model"]))
-            engine = self.page.models.engine(origin["model"])
+            origin = {name: getattr(event, name) for name in ("model", "prompt", "token_ids")}
+            sampling = Sampling(**limits.checked_settings(event.settings, max_new_tokens=limits.COMPARED_TOKENS))
+            yield from map(notice, self.page.waiting(places, say))
+            engine = self.page.models.engines[origin["model"]]
             token_ids = prompt_for(engine, origin["prompt"])[1] + origin["token_ids"]
             if len(token_ids) > (limit := min(2 * limits.PROMPT_TOKENS, engine.config.max_position_embeddings - 1)):
                 raise Refusal("error.too_many_tokens", count=len(token_ids), limit=limit)
-            request = engine._request(
+            run = engine.new_run(
                 token_ids,
                 replace(sampling, max_new_tokens=min(sampling.max_new_tokens, int(limits.COMPARED_TOKENS.highest))),
             )
-            for _ in follow(engine, [request]):
-                if place := place_in_line(engine, [request]):
+            for _ in follow([run]):
+                if place := place_in_line([run]):
                     yield notice(say("app.queue_place", place=place))
                 else:
-                    yield columns.column("branch", request, figures(request, []), origin, say)
+                    yield columns.column("branch", run, figures(run, []), origin, say)
 
     def api(
         self,

@@ -140,7 +140,7 @@ class DatesTab:
         with reporting(say), self.page.gates.date.ticket() as places:
             yield from map(notice, self.page.waiting(places, say))
             parts = [verdict(self.translate(text, order, max_year), say)]
-            attention = self.page.models.dates._attention_map(text)
+            attention = self.page.models.dates.attention_map(text)
         if attention and len(attention[1]) > 1:  # a refusal is one token, with no digit to trace
             read, written, weights = attention
             characters = [{"[EOS]": "∎", "[UNK]": "?"}.get(token, visible(token)) for token in read]

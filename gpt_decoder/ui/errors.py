@@ -11,10 +11,10 @@ from typing import Any
 import gradio as gr
 
 from ..dates.tables import TableError
-from ..engine.chat import MessageTooLong
-from ..engine.scheduler import OverBudget
+from ..engine.allocator import OverBudget
 from .language import Voice
 from .markup import Notice
+from .replies import MessageTooLong
 
 logger = logging.getLogger("gpt_decoder")
 

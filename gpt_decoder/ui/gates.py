@@ -46,6 +46,7 @@ class Gates:
         self.study = Gate(running=1, waiting=30)  # attention maps and cache measurements
         self.date = Gate(running=2, waiting=62)
         self.header = Gate(running=1, waiting=30)  # a look at the columns of a file
+        self.loading = Gate(running=64, waiting=0)  # visitors whose model is on its way
         self.file = Gate(running=1, waiting=8)
 
     @property

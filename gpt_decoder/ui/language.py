@@ -25,9 +25,10 @@ class Voice:
     def __call__(self, key: str, **values: Any) -> str:
         section, name = key.split(".")
         text = STRINGS[section][name][self.language]
-        return text.format(
-            **{name: self.number(value) if type(value) is int else value for name, value in values.items()}
-        )
+        return text.format(**{name: self._written(value) for name, value in values.items()})
+
+    def _written(self, value: Any) -> Any:
+        return self.number(value, decimals=int(type(value) is float)) if type(value) in (int, float) else value
 
     def number(self, value: float, decimals: int = 0) -> str:
         text = f"{value:,.{decimals}f}"

@@ -8,12 +8,13 @@ from .errors import Refusal
 MESSAGE_CHARACTERS = 8_000  # a chat message, or the system prompt
 CHAT_CONTEXT_TOKENS = 2_048  # the conversation and its reply, of which the oldest turns are dropped
 BEAM_CONTEXT_TOKENS = 1_024  # the same for beam search, which holds it once for each beam
+THINKING_TOKENS = 1_024  # added to a reply's length when the model thinks first
 KEPT_MESSAGES = 100
 PROMPT_CHARACTERS = 2_000  # in the comparison
 PROMPT_TOKENS = 256
 MAP_TOKENS = 32  # shown in the attention map
 SESSIONS = 300  # conversations held; the least recently used goes first
-MAX_MODELS = 4
+MAX_MODELS = 8
 CHAT_CACHE_BYTES = 2**30  # all the caches of the chat model
 OTHER_CACHE_BYTES = 2**29  # those of each other model
 REQUEST_BYTES = 1_000_000  # any request but an upload

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -10,78 +11,92 @@ import torch
 
 from ..dates.translator import DateTranslator
 from ..decoding.sampling import Sampling
-from ..engine.backends import TorchBackend
-from ..engine.chat import Reply, reply_to
 from ..engine.engine import Engine
-from ..engine.loading import load_model
-from ..engine.memory import return_freed_memory
-from ..engine.prompts import Message
+from ..engine.loading import ModelFiles
+from ..engine.memory import NotEnoughMemory
+from ..engine.prompts import Message, TemplateOptions
 from . import limits
 from .errors import Refusal, logger
+from .replies import Reply, reply_to
 
 
 class Models:
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], weights: str = "auto", device: str | None = None) -> None:
         """The first is the chat model."""
-        self.names = list(dict.fromkeys(names))
+        self.names, self.weights, self.device = list(dict.fromkeys(names)), weights, device
         if len(self.names) > limits.MAX_MODELS:
             raise ValueError(f"The app offers at most {limits.MAX_MODELS} models, not {len(self.names)}.")
         self.engines: dict[str, Engine] = {}
-        self.loading = threading.Lock()  # one at a time, which bounds the memory that loading takes
         self.dates = DateTranslator.from_pretrained()
-        self._float_model: tuple[str, Any] | None = None
+        self._loads: dict[str, Future[Engine]] = {}
+        self._progress: dict[str, tuple[str, float]] = {}
         self._gpu_reply: Any = None
 
-    @property
-    def choices(self) -> list[tuple[str, str]]:
-        return [(Path(name).name or name, name) for name in self.names]
-
     def load(self, name: str) -> Engine:
-        if name not in self.engines:
-            with self.loading:
-                if name not in self.engines:
-                    budget = limits.CHAT_CACHE_BYTES if name == self.names[0] else limits.OTHER_CACHE_BYTES
-                    weights = "int8" if on_zerogpu() else "auto"  # there, the GPU exists only inside a marked function
-                    self.engines[name] = Engine.from_pretrained(name, weights, cache_budget=budget)
-        return self.engines[name]
+        return self._start_loading(name).result()
 
-    def engine(self, name: Any) -> Engine:
-        """For a name that came from a visitor."""
+    def loading(self, name: str) -> Iterator[tuple[str, float]]:
+        """For a name that came from a visitor. Yields the stage and its share, until the model is ready."""
         if name not in self.names:
             raise Refusal("error.unknown_model")
+        load = self._start_loading(name)
+        while not load.done():
+            yield self._progress[name]
+            wait([load], timeout=0.5)
         try:
-            return self.load(name)
+            load.result()
+        except NotEnoughMemory as error:
+            sizes = {"needed": error.needed / 1e9, "free": error.free / 1e9}
+            raise Refusal("error.not_enough_memory", model=Path(name).name, **sizes) from error
         except (OSError, ValueError) as error:
             logger.error("%s", error)
             raise Refusal("error.model_unavailable", model=Path(name).name) from error
 
-    def float_model(self, name: str) -> Any:
-        """The kernels keep no attention weights, so maps need the PyTorch model. Only the last one used is held."""
-        backend = self.engine(name)._scheduler.backend
-        if isinstance(backend, TorchBackend):
-            return backend.model
-        with self.loading:
-            if self._float_model is None or self._float_model[0] != name:
-                self._float_model = None
-                return_freed_memory()
-                self._float_model = name, load_model(name, dtype=torch.float32)
-            return self._float_model[1]
+    def _start_loading(self, name: str) -> Future[Engine]:
+        """On a thread of its own, so that it goes on when the visitor who asked for it leaves."""
+        mine: Future[Engine] = Future()
+        self._progress.setdefault(name, ("opening", 0))
+        load = self._loads.setdefault(name, mine)
+        if load is mine:
+            threading.Thread(target=self._load, args=(name, load), daemon=True).start()
+        return load
 
-    def reply(self, name: str, messages: Sequence[Message], sampling: Sampling) -> Iterator[Reply]:
+    def _load(self, name: str, load: Future[Engine]) -> None:
+        try:
+            self.engines[name] = Engine.from_pretrained(
+                name,
+                "int8" if on_zerogpu() else self.weights,  # there, the GPU exists only inside a marked function
+                cache_budget=limits.CHAT_CACHE_BYTES if name == self.names[0] else limits.OTHER_CACHE_BYTES,
+                device="cpu" if on_zerogpu() else self.device,
+                on_progress=lambda *progress: self._progress.update({name: progress}),
+            )
+            load.set_result(self.engines[name])
+        except Exception as error:
+            self._progress[name] = "opening", 0
+            del self._loads[name]  # the next visitor tries again
+            load.set_exception(error)
+
+    def reply(
+        self, name: str, messages: Sequence[Message], sampling: Sampling, options: TemplateOptions
+    ) -> Iterator[Reply]:
         context = limits.CHAT_CONTEXT_TOKENS if sampling.num_beams == 1 else limits.BEAM_CONTEXT_TOKENS
         if self._gpu_reply and name == self.names[0]:
-            return self._gpu_reply(messages, sampling, context)
-        return reply_to(self.engine(name), messages, sampling, context)
+            return self._gpu_reply(messages, sampling, context, options)
+        return reply_to(self.engines[name], messages, sampling, context, options)
 
     def move_chat_to_zerogpu(self) -> None:
         """ZeroGPU wants the model on the GPU at start-up, and then runs the marked function in a forked process."""
         import spaces
 
-        engine = Engine.from_pretrained(self.names[0], "float32")
+        files, gpu = ModelFiles(self.names[0]), torch.cuda.is_available()
+        model = files.model(dtype="auto" if gpu and self.weights == "auto" else torch.float32).to(
+            "cuda" if gpu else "cpu"
+        )
+        tokenizer = files.tokenizer()
 
         @spaces.GPU
-        def gpu_reply(messages: Sequence[Message], sampling: Sampling, context: int) -> Iterator[Reply]:
-            yield from reply_to(engine, messages, sampling, context)
+        def gpu_reply(*arguments: Any) -> Iterator[Reply]:
+            yield from reply_to(Engine(model, tokenizer), *arguments)
 
         self._gpu_reply = gpu_reply
 

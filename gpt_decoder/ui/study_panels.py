@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import gradio as gr
-import torch
 
-from ..engine.cache_study import cache_bytes, study_cache
-from ..model.causality import check_causality
+from ..engine.loading import ModelFiles
+from ..study.attention import attention_maps
+from ..study.cache_cost import cache_bytes, study_cache
 from . import charts, limits
 from .columns import token_name
 from .errors import Refusal, politely, reporting
@@ -108,7 +108,8 @@ class StudyPanels:
         if preset in SHAPES:
             return SHAPES[preset]
         with reporting(Voice(language)):
-            config: Any = self.page.models.engine(model).config
+            engine = self.page.models.engines.get(model)
+            config: Any = engine.config if engine else ModelFiles(model).config()  # no weight is fetched for this
         return (
             config.num_hidden_layers,
             config.num_attention_heads,
@@ -120,9 +121,11 @@ class StudyPanels:
     @politely(outputs=1)
     def on_attention(self, text: str, name: str, language: str, layer: Any, head: Any) -> Iterator[Any]:
         say = Voice(language)
+        with reporting(say):
+            yield from map(notice, self.page.loading(name, say))
         with reporting(say), self.page.gates.study.ticket() as places:
-            yield from map(notice, self.page.waiting(places, say, name))
-            engine = self.page.models.engine(name)
+            yield from map(notice, self.page.waiting(places, say))
+            engine = self.page.models.engines[name]
             self.prompt_for(engine, text)
             layers, heads = engine.config.num_hidden_layers, engine.config.num_attention_heads
             layer = limits.checked_number(say("mask.layer"), layer, Range(1, layers, 1))
@@ -132,13 +135,8 @@ class StudyPanels:
             if len(token_ids) < 2:
                 raise Refusal("mask.too_short")
             yield notice(say("app.working"))
-            model = self.page.models.float_model(name)
-            with torch.no_grad():
-                output = model(torch.tensor([token_ids], device=model.device), output_attentions=True, use_cache=False)
-            report, names = (
-                check_causality(model, token_ids),
-                [token_name(engine.tokenizer, token) for token in token_ids],
-            )
+            maps = attention_maps(engine, token_ids)
+            report, names = maps.causality, [token_name(engine.tokenizer, token) for token in token_ids]
             verdict = say(
                 "mask.passed" if report else "mask.failed",
                 attention=f"{report.future_attention:g}",
@@ -154,16 +152,18 @@ class StudyPanels:
                 count=len(all_ids),
             )
             drawing = charts.heat_map(
-                names, names, output.attentions[layer - 1][0, head - 1].tolist(), caption, say, causal=True
+                names, names, maps.weights[layer - 1, head - 1].tolist(), caption, say, causal=True
             )
             yield tag("div", notice(verdict), tag("p", caption, class_="hint"), drawing)
 
     @politely(outputs=1)
     def on_measure(self, text: str, name: str, language: str) -> Iterator[Any]:
         say = Voice(language)
+        with reporting(say):
+            yield from map(notice, self.page.loading(name, say))
         with reporting(say), self.page.gates.study.ticket() as places:
-            yield from map(notice, self.page.waiting(places, say, name))
-            engine = self.page.models.engine(name)
+            yield from map(notice, self.page.waiting(places, say))
+            engine = self.page.models.engines[name]
             for runs in study_cache(engine, self.prompt_for(engine, text)[1], MEASURED_TOKENS):
                 yield notice(say("cache.measuring", number=min(len(runs) + 1, 3)))
             rows = [

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from .catalog import profile
 from .gates import Gates
 from .language import Labels, Voice
 from .limits import SETTINGS, Range
@@ -41,12 +43,29 @@ class Page:
     def button(self, key: str, **fixed: Any) -> gr.Button:
         return self.label(gr.Button, {"value": key}, **fixed)
 
-    def waiting(self, places: Iterator[int], say: Voice, model: str | None = None) -> Iterator[str]:
-        """What to show until a visitor's turn has come, and their model is on its way."""
-        for place in places:
-            yield say("app.queue_place", place=place)
-        if model is not None and model not in self.models.engines:
-            yield say("app.loading")
+    def model_choice(self, default: str, **fixed: Any) -> gr.Dropdown:
+        """Each model is listed with its size, so that nobody starts a large download unawares."""
+
+        def listed(say: Voice) -> list[tuple[str, str]]:
+            sizes = {
+                name: f" ({say.size(size)})" if (size := profile(name).download) else "" for name in self.models.names
+            }
+            return [(f"{Path(name).name or name}{size}", name) for name, size in sizes.items()]
+
+        return self.label(
+            gr.Dropdown, {"label": "app.model", "choices": listed}, value=default, filterable=False, **fixed
+        )
+
+    def waiting(self, places: Iterator[int], say: Voice) -> Iterator[str]:
+        """What to show until a visitor's turn has come."""
+        return (say("app.queue_place", place=place) for place in places)
+
+    def loading(self, model: str, say: Voice) -> Iterator[str]:
+        """What to show until a model is ready. It comes before any other queue, so that it holds up nobody else."""
+        if model not in self.models.engines:
+            with self.gates.loading.ticket():
+                for stage, share in self.models.loading(model):
+                    yield say(f"model.{stage}", model=Path(model).name, share=say.percent(share))
 
 
 def api_route(name: str, function: Callable[..., Any], inputs: list[Any], outputs: list[Any]) -> None:

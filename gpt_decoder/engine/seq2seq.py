@@ -1,6 +1,8 @@
-"""Running the date model: greedy decoding of a batch of texts."""
+"""Greedy decoding of many short texts with an encoder-decoder, on either backend.
 
-import warnings
+It does not go through the scheduler, whose step records cost more for each token than the date model does.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -10,7 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .transcript import MAX_TRANSCRIPT_TOKENS
+from ..kernels.coverage import model_not_covered
+from .backends import use_kernels
 
 BATCH_TOKENS = 1024
 
@@ -34,26 +37,22 @@ def start_on_pytorch(model: Any, sources: Sequence[list[int]], capacity: int) ->
     return next_logits
 
 
-class Reader:
-    def __init__(self, model: Any, int8: bool = False) -> None:
-        """With `int8` it runs on the kernels, if they cover the model."""
+class Seq2SeqDecoder:
+    def __init__(self, model: Any, weights: str, max_new_tokens: int) -> None:
+        self.max_new_tokens = max_new_tokens
         self.first_token, self.end_token = model.config.decoder_start_token_id, model.config.eos_token_id
         self.start: Start = partial(start_on_pytorch, model)
-        if int8:
-            from ..kernels.seq2seq import Int8Seq2Seq  # Numba is slow to import
-            from ..kernels.stack import why_not_covered
+        if use_kernels(weights, model_not_covered(model))[0]:
+            from ..kernels.seq2seq import Seq2Seq  # Numba is slow to import
 
-            if reason := why_not_covered(model):
-                warnings.warn(f"Running on PyTorch (not the int8 kernels: {reason}).", stacklevel=3)
-            else:
-                self.start = Int8Seq2Seq(model).start
+            self.start = Seq2Seq(model).start
 
     def decode(self, sources: Sequence[list[int]]) -> list[tuple[list[int], float]]:
         """For each source, the tokens written before [EOS], and the model's probability for all of them."""
-        next_logits, tokens = self.start(sources, MAX_TRANSCRIPT_TOKENS), np.full(len(sources), self.first_token)
+        next_logits, tokens = self.start(sources, self.max_new_tokens), np.full(len(sources), self.first_token)
         ended, confidences = np.zeros(len(sources), bool), np.ones(len(sources))
         written: list[np.ndarray] = []
-        while len(written) < MAX_TRANSCRIPT_TOKENS and not ended.all():
+        while len(written) < self.max_new_tokens and not ended.all():
             logits = next_logits(tokens)
             tokens = logits.argmax(axis=1)
             probabilities = 1 / np.exp(logits - logits.max(axis=1, keepdims=True)).sum(axis=1)  # softmax's largest

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..decoding.sampling import Sampling
-from .engine import Engine
-from .live import follow, place_in_line
-from .prompts import Message, Prompt, encode_prompt, message_text
+from ..engine.engine import Engine
+from ..engine.prompts import Message, Prompt, TemplateOptions, encode_prompt, message_text
+from ..study.live import follow, place_in_line
+
+NO_THINKING = {"enable_thinking": False}
 
 
 class MessageTooLong(ValueError):
@@ -32,7 +34,9 @@ class Reply:
     place: int  # above 0 while it waits for cache memory
 
 
-def fit_conversation(engine: Engine, messages: Sequence[Message], limit: int) -> tuple[Prompt, int]:
+def fit_conversation(
+    engine: Engine, messages: Sequence[Message], limit: int, options: TemplateOptions = None
+) -> tuple[Prompt, int]:
     """Drop the oldest turns, never the system prompt, until `limit` tokens hold the rest. Also says how many went."""
     system, turns = (messages[:1], messages[1:]) if messages[0].get("role") == "system" else ([], messages)
 
@@ -41,7 +45,7 @@ def fit_conversation(engine: Engine, messages: Sequence[Message], limit: int) ->
         return [*system, *turns[start:]] if engine.tokenizer.chat_template else message_text(turns[-1])
 
     def length_from(start: int) -> int:
-        return len(encode_prompt(engine.tokenizer, prompt_from(start), engine.config.vocab_size))
+        return len(encode_prompt(engine.tokenizer, prompt_from(start), engine.config.vocab_size, options))
 
     if length_from(0) <= limit:
         return prompt_from(0), 0
@@ -52,14 +56,23 @@ def fit_conversation(engine: Engine, messages: Sequence[Message], limit: int) ->
     return prompt_from(starts[first_that_fits]), starts[first_that_fits]
 
 
-def reply_to(engine: Engine, messages: Sequence[Message], sampling: Sampling, context: int) -> Iterator[Reply]:
+def reply_to(
+    engine: Engine, messages: Sequence[Message], sampling: Sampling, context: int, options: TemplateOptions = None
+) -> Iterator[Reply]:
     """Yields the growing reply. The conversation and the reply together take at most about `context` tokens."""
     context = min(context, engine.config.max_position_embeddings)
-    prompt, dropped = fit_conversation(engine, messages, context - min(sampling.max_new_tokens, context // 2))
-    request = engine._request(prompt, sampling)
-    token_bytes = engine._scheduler.token_bytes[request.cache_kind] * sampling.num_beams
-    for _ in follow(engine, [request]):
-        done = request.completion()
-        cache_bytes = (len(request.prompt) + len(done.steps) - 1) * token_bytes
-        speed, place = request.tokens_per_second, place_in_line(engine, [request])
+    prompt, dropped = fit_conversation(engine, messages, context - min(sampling.max_new_tokens, context // 2), options)
+    run = engine.new_run(prompt, sampling, options)
+    for _ in follow([run]):
+        done = run.completion()
+        cache_bytes = (len(run.prompt) + sampling.num_beams * (len(done.steps) - 1)) * engine.storage.token_bytes
+        speed, place = run.tokens_per_second, place_in_line([run])
         yield Reply(done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """What a reasoning model wrote for itself, and then its answer."""
+    if not text.lstrip().startswith("<think>"):
+        return "", text
+    thinking, _, answer = text.lstrip().removeprefix("<think>").partition("</think>")
+    return thinking.strip(), answer.lstrip()

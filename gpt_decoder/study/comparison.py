@@ -8,10 +8,11 @@ from ..decoding import metrics
 from ..decoding.beam import BeamSearch
 from ..decoding.records import BeamNode
 from ..decoding.sampling import Sampling
-from .engine import Engine
+from ..engine.backends import WEIGHTS
+from ..engine.engine import Engine
+from ..engine.prompts import Prompt, TemplateOptions
+from ..engine.run import Run
 from .live import follow
-from .prompts import Prompt
-from .request import Request
 
 
 def strategies(
@@ -42,9 +43,9 @@ def changed_settings(sampling: Sampling) -> dict[str, Any]:
     return {name: value for name, value in dataclasses.asdict(sampling).items() if value != defaults[name]}
 
 
-def figures(request: Request, greedy_ids: list[int]) -> dict[str, Any]:
+def figures(run: Run, greedy_ids: list[int]) -> dict[str, Any]:
     """A run's text and figures, so far."""
-    done = request.completion()
+    done = run.completion()
     differences = (
         index for index, pair in enumerate(zip(done.token_ids, greedy_ids, strict=False)) if pair[0] != pair[1]
     )
@@ -56,28 +57,31 @@ def figures(request: Request, greedy_ids: list[int]) -> dict[str, Any]:
         "repetition": metrics.repetition(done.token_ids),
         "distinct_1": metrics.distinct(done.token_ids, 1),
         "distinct_2": metrics.distinct(done.token_ids, 2),
-        "tokens_per_second": request.tokens_per_second,
+        "tokens_per_second": run.tokens_per_second,
         "leaves_greedy_at": next(differences, None),
-        "settings": changed_settings(request.sampling),
+        "settings": changed_settings(run.sampling),
     }
 
 
 class Comparison:
-    def __init__(self, engine: Engine, prompt: Prompt, samplings: dict[str, Sampling]) -> None:
-        self.engine, self.prompt = engine, prompt
-        self.requests = {name: engine._request(prompt, sampling) for name, sampling in samplings.items()}
+    def __init__(
+        self, engine: Engine, prompt: Prompt, samplings: dict[str, Sampling], options: TemplateOptions = None
+    ) -> None:
+        self.engine, self.prompt, self.options = engine, prompt, options
+        runs = engine.new_runs([(prompt, sampling) for sampling in samplings.values()], options)
+        self.runs = dict(zip(samplings, runs, strict=True))
 
     def run(self) -> Iterator[None]:
         """Yields whenever there is more to show. Closing it ends every run."""
-        return follow(self.engine, list(self.requests.values()))
+        return follow(list(self.runs.values()))
 
     def columns(self) -> dict[str, dict[str, Any]]:
-        greedy_ids = self.requests["greedy"].completion().token_ids
-        return {name: figures(request, greedy_ids) for name, request in self.requests.items()}
+        greedy_ids = self.runs["greedy"].completion().token_ids
+        return {name: figures(run, greedy_ids) for name, run in self.runs.items()}
 
     def beam_tree(self) -> tuple[list[BeamNode], int]:
         """The nodes so far, and the number of the best one."""
-        search = self.requests["beam"].policy
+        search = self.runs["beam"].progress.policy
         assert isinstance(search, BeamSearch)
         leaders = search.finished if search.done else search.beams
         best = leaders[0].node if leaders else -1
@@ -86,7 +90,7 @@ class Comparison:
     def records(self) -> dict[str, Any]:
         """Everything that the runs recorded, ready for JSON."""
         columns = {
-            name: column | {"steps": [dataclasses.asdict(step) for step in self.requests[name].steps]}
+            name: column | {"steps": [dataclasses.asdict(step) for step in self.runs[name].steps]}
             for name, column in self.columns().items()
         }
         return {
@@ -97,7 +101,8 @@ class Comparison:
 
     def script(self, model_name: str) -> str:
         """Python that gives the same texts. Every value goes through ascii(), so a prompt stays a string."""
-        weights = "int8" if self.engine.path.startswith("int8") else "float32"
+        weights = self.engine.backend.weights if self.engine.backend.weights in WEIGHTS else "auto"
+        options = f", chat_template_kwargs={self.options!a}" if self.options else ""
         lines = [
             "from gpt_decoder import Engine, Sampling",
             "",
@@ -105,14 +110,13 @@ class Comparison:
             f"prompt = {self.prompt!a}",
             "strategies = {",
         ]
-        for name, request in self.requests.items():
-            arguments = ", ".join(
-                f"{setting}={value!a}" for setting, value in changed_settings(request.sampling).items()
-            )
+        for name, run in self.runs.items():
+            arguments = ", ".join(f"{setting}={value!a}" for setting, value in changed_settings(run.sampling).items())
             lines.append(f"    {name!a}: Sampling({arguments}),")
         lines += [
             "}",
             "for name, sampling in strategies.items():",
-            '    print(f"{name}: {engine.generate(prompt, sampling).text!r}")',
+            f"    done = engine.generate(prompt, sampling{options})",
+            '    print(f"{name}: {done.text!r}")',
         ]
         return "\n".join(lines) + "\n"

@@ -1,0 +1,87 @@
+"""The filters of one run, in transformers' order, and the record of what each one removed."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from . import filters
+from .sampling import Sampling
+
+Histories = Sequence[Sequence[int]]  # for each row, the prompt and the tokens so far
+Filter = Callable[[np.ndarray, Histories], np.ndarray]  # scores [rows, vocabulary] in, and the same out
+Stages = list[tuple[str, np.ndarray]]  # each filter's name, and the scores after it
+
+
+def _each_row(function: Callable[[filters.Scores, Sequence[int]], filters.Scores]) -> Filter:
+    def apply(scores: np.ndarray, histories: Histories) -> np.ndarray:
+        rows = [function(row, history) for row, history in zip(scores, histories, strict=True)]
+        return rows[0][None] if len(rows) == 1 else np.stack(rows)
+
+    return apply
+
+
+def _name_of(processor: Any) -> str:
+    processor = getattr(processor, "func", processor)  # a functools.partial
+    return getattr(processor, "__name__", type(processor).__name__)
+
+
+@torch.no_grad()
+def _call_processor(processor: Any, width: int, scores: np.ndarray, histories: Histories) -> np.ndarray:
+    """As transformers calls it: on tensors that it may change, with a row for every beam from the first step on."""
+    rows = [row % len(scores) for row in range(width)]
+    result = processor(torch.tensor([histories[row] for row in rows]), torch.from_numpy(scores[rows]))
+    if not torch.is_tensor(result) or result.shape != (width, scores.shape[1]):
+        raise ValueError(f"The logits processor {_name_of(processor)} must return a tensor of the shape of its scores.")
+    processed = result[: len(scores)].float().cpu().numpy()
+    if np.isnan(peak := processed.max()) or peak == -np.inf:
+        raise ValueError(f"The logits processor {_name_of(processor)} left no token to choose, or gave NaN.")
+    return processed.clip(max=1e30)  # +inf forces a token, and would make NaN of every probability
+
+
+def build_chain(sampling: Sampling, prompt_length: int, end_tokens: Collection[int]) -> Iterator[tuple[str, Filter]]:
+    """Each setting that is on, by name."""
+
+    def forbid_early_end(scores: filters.Scores, history: Sequence[int]) -> filters.Scores:
+        return filters.ban(scores, end_tokens) if len(history) - prompt_length < sampling.min_new_tokens else scores
+
+    if sampling.repetition_penalty != 1:
+        yield "repetition_penalty", _each_row(partial(filters.repetition_penalty, penalty=sampling.repetition_penalty))
+    if sampling.no_repeat_ngram_size:
+        yield "no_repeat_ngram_size", _each_row(partial(filters.no_repeat_ngram, size=sampling.no_repeat_ngram_size))
+    if sampling.min_new_tokens:
+        yield "min_new_tokens", _each_row(forbid_early_end)
+    for processor in sampling.logits_processors:
+        yield _name_of(processor), partial(_call_processor, processor, sampling.num_beams)
+    if sampling.num_beams > 1:
+        return
+    if sampling.temperature != 1:
+        yield "temperature", _each_row(lambda scores, _: filters.temperature(scores, sampling.temperature))
+    if sampling.temperature == 0:
+        return
+    if sampling.top_k:
+        yield "top_k", _each_row(lambda scores, _: filters.top_k(scores, sampling.top_k))
+    if sampling.top_p < 1:
+        yield "top_p", _each_row(lambda scores, _: filters.top_p(scores, sampling.top_p))
+    if sampling.min_p:
+        yield "min_p", _each_row(lambda scores, _: filters.min_p(scores, sampling.min_p))
+
+
+def apply_chain(chain: Sequence[tuple[str, Filter]], scores: np.ndarray, histories: Histories) -> Stages:
+    """The first stage is the scores as they came."""
+    stages = [("", scores)]
+    for name, apply in chain:
+        stages.append((name, apply(stages[-1][1], histories)))
+    return stages
+
+
+def removed_by(stages: Stages, row: int, token: int) -> str | None:
+    """The filter since which the token has been ruled out, if it is."""
+    remover = None
+    for name, scores in reversed(stages):
+        if scores[row, token] > -np.inf:
+            break
+        remover = name
+    return remover

@@ -1,0 +1,50 @@
+"""The tensors behind the pool's blocks."""
+
+from typing import Any
+
+import torch
+
+from .batch import BLOCK_TOKENS, Layout
+
+FIRST_BYTES = 2**25
+
+
+class Storage:
+    """It grows as higher block numbers come into use, so a budget costs nothing until it is needed.
+
+    states: [blocks, layers in a block, 2 (key, value), key/value heads, BLOCK_TOKENS, head_dim]
+    scales: the same with 1 for head_dim when `dtype` is torch.int8, and otherwise empty
+    """
+
+    def __init__(self, config: Any, dtype: torch.dtype, device: torch.device, budget: int) -> None:
+        self.layout, self.device = Layout.of(config), device
+        shape: Any = (1, self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS)
+        states = torch.empty(*shape, config.head_dim, dtype=dtype)
+        scales = torch.empty(*shape, int(dtype == torch.int8), dtype=torch.float32)
+        self.block_bytes = states.nbytes + scales.nbytes
+        self.token_bytes = self.block_bytes * len(self.layout.windows) // BLOCK_TOKENS
+        self.most_blocks = budget // self.block_bytes
+        self.tensors = states[:0], scales[:0]
+
+    @torch.inference_mode(False)  # a tensor made in that mode could not be written to outside it
+    def reserve(self, blocks: int) -> None:
+        held = len(self.tensors[0])
+        if blocks <= held:
+            return
+        size = max(blocks, self.most_blocks)
+        while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):  # few copies, and none of more than a quarter
+            size //= 4
+        states, scales = (old.new_empty(size, *old.shape[1:], device=self.device) for old in self.tensors)
+        for new, old in zip((states, scales), self.tensors, strict=True):
+            _writable(new)[:held] = _writable(old.to(self.device))
+        self.tensors = states, scales
+
+    def copy_block(self, source: int, target: int, tokens: int) -> None:
+        self.reserve(target + 1)
+        for tensor in map(_writable, self.tensors):
+            tensor[target, ..., :tokens, :] = tensor[source, ..., :tokens, :]
+
+
+def _writable(tensor: torch.Tensor) -> Any:
+    """A copy made by PyTorch wakes its threads, which then spin on the cores that the kernels need."""
+    return tensor.numpy() if tensor.is_cpu and tensor.dtype != torch.bfloat16 else tensor

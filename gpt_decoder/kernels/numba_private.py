@@ -1,0 +1,17 @@
+"""Every private part of Numba that we lean on. tests/test_private_parts.py says when one has changed."""
+
+import pickle
+from typing import Any
+
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+
+NO_REFERENCE_COUNTS = {"_nrt": False}
+
+
+def machine_code_of(compiled: Any, signature: tuple[Any, ...]) -> bytes:
+    return serialize.dumps(compiled.overloads[signature]._reduce())
+
+
+def add_machine_code(compiled: Any, code: bytes) -> None:
+    compiled.add_overload(CompileResult._rebuild(compiled.targetctx, *pickle.loads(code)))

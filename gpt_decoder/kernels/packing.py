@@ -1,0 +1,109 @@
+"""From a stack's float weights to what the compiled step reads, one tensor at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .weights import Matrices, empty_matrices, finite, write_matrix
+
+Progress = Callable[[float], None]  # is told the share that is done
+
+
+class Weights(NamedTuple):
+    qkv: Matrices
+    output: Matrices
+    cross_query: Matrices
+    cross_output: Matrices
+    up: Matrices  # the gate's rows, then up's
+    down: Matrices
+    head: Matrices
+    embeddings: Matrices  # empty when they are the head's rows, or are looked up elsewhere
+    positions: Any  # [context or 0, hidden_size]
+    norms: Any  # [those before each sublayer in turn, then the last; 2 (weight, bias); hidden_size]
+    output_norms: Any  # the same for those after each sublayer, if there are any
+    head_norms: Any  # [layers or 0, 2 (query, key), 2 (weight, bias), head_dim]
+
+
+def floats_of(tensor: Tensor) -> np.ndarray:
+    return finite(tensor).detach().float().numpy().copy()  # a view would keep the checkpoint's file mapped
+
+
+def block_matrices(config: Any, cross_attention: bool = False) -> dict[str, list[str]]:
+    """For each matrix of Weights that a block has, the linear modules whose rows it stacks."""
+    return {
+        "qkv": ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
+        "output": ["self_attn.o_proj"],
+        "cross_query": ["cross_attn.q_proj"] * cross_attention,
+        "cross_output": ["cross_attn.o_proj"] * cross_attention,
+        "up": ["mlp.gate_proj"] * config.gated_mlp + ["mlp.up_proj"],
+        "down": ["mlp.down_proj"],
+    }
+
+
+class Packer:
+    def __init__(self, config: Any, weights: Mapping[str, Tensor], stack: str, layers: int) -> None:
+        """`weights` is a state dict, or a Checkpoint. `stack` is the name of the stack's module in it."""
+        self.config, self.weights, self.stack = config, weights, stack
+        self.blocks = [f"{stack}.layers.{layer}" for layer in range(layers)]
+
+    @torch.no_grad()
+    def pack(self, head: Sequence[str], embeddings: bool = False, progress: Progress = lambda _: None) -> Weights:
+        """`head` is the linear modules that read the stack's output."""
+        config, last_norm = self.config, self._norm(f"{self.stack}.norm")
+        cross = f"{self.blocks[0]}.cross_layernorm.weight" in self.weights
+        # GPT-2's last norm multiplies a few inputs of the head by up to 17, and the head's rounding errors
+        # with them. With that gain moved into the head's weights, its inputs are all of a size.
+        gain = np.abs(last_norm[0])
+        input_scales = 1 / gain.clip(min=max(float(np.median(gain)), 1e-6))
+        if "lm_head" in head:
+            last_norm /= config.logits_scaling
+        # The largest tensors come first, while little else is in memory.
+        packed = {"head": self._matrices([head], input_scales)}
+        packed["embeddings"] = self._matrices([[f"{self.stack}.embed_tokens"]] * embeddings, input_scales)
+        kinds = block_matrices(config, cross)
+        for number, (kind, modules) in enumerate(kinds.items()):
+            layers = [[f"{block}.{module}" for module in modules] for block in self.blocks if modules]
+            packed[kind] = self._matrices(layers, None, lambda done: progress((number + done) / len(kinds)))  # noqa: B023
+
+        before = ["input_layernorm", *["cross_layernorm"] * cross, "post_attention_layernorm"]
+        after = ["attention_output_norm", "mlp_output_norm"] * config.output_norms
+        per_head = ["self_attn.q_norm", "self_attn.k_norm"] * config.qk_norm
+        positions = self.weights.get(f"{self.stack}.embed_positions.weight", torch.empty(0, config.hidden_size))
+        return Weights(
+            **packed,
+            positions=floats_of(positions),
+            norms=np.concatenate((self._norms(before, config.hidden_size), last_norm[None])),
+            output_norms=self._norms(after, config.hidden_size),
+            head_norms=self._norms(per_head, config.head_dim).reshape(-1, 2, 2, config.head_dim),
+        )
+
+    def _norm(self, module: str) -> np.ndarray:
+        weight = floats_of(self.weights[f"{module}.weight"]) + np.float32(self.config.norm_type == "rms_plus_one")
+        return np.stack((weight, floats_of(self.weights.get(f"{module}.bias", torch.zeros(len(weight))))))
+
+    def _norms(self, modules: Sequence[str], size: int) -> np.ndarray:
+        norms = [self._norm(f"{block}.{module}") for block in self.blocks for module in modules]
+        return np.array(norms, np.float32).reshape(-1, 2, size)
+
+    def _joined(self, modules: Sequence[str], kind: str) -> Tensor:
+        parts = [self.weights[f"{module}.{kind}"] for module in modules]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
+
+    def _matrices(
+        self, layers: Sequence[Sequence[str]], input_scales: np.ndarray | None, progress: Progress = lambda _: None
+    ) -> Matrices:
+        matrices = empty_matrices(0, 0, 0)
+        for layer, modules in enumerate(layers):
+            weight = self._joined(modules, "weight")
+            if layer == 0:
+                matrices = empty_matrices(len(layers), *weight.shape)
+            if input_scales is not None:
+                matrices.input_scales[layer, : len(input_scales)] = input_scales
+            if f"{modules[0]}.bias" in self.weights:
+                matrices.biases[layer, : len(weight)] = floats_of(self._joined(modules, "bias"))
+            write_matrix(matrices, layer, weight)
+            progress((layer + 1) / len(layers))
+        return matrices

@@ -1,0 +1,149 @@
+"""A checkpoint's weights under our names, read from the disk one at a time.
+
+Our names are Llama's, so only the families that name or join their matrices in another way appear here.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from .config import GPTDecoderConfig
+
+SINGLE_FILE, INDEX_FILE = "model.safetensors", "model.safetensors.index.json"
+NOT_WEIGHTS = r"rotary_emb\.inv_freq$|\.(attn|attention)\.(masked_)?bias$"  # tables and masks that older files saved
+# For each family, patterns and their replacements, applied in order.
+RENAMES = {
+    "gpt2": {
+        r"^(transformer\.)?(?!lm_head)": "model.",
+        r"\.h\.": ".layers.",
+        "wte": "embed_tokens",
+        "wpe": "embed_positions",
+        "ln_f": "norm",
+        "ln_1": "input_layernorm",
+        "ln_2": "post_attention_layernorm",
+        r"attn\.c_attn": "self_attn.qkv_proj",
+        r"attn\.c_proj": "self_attn.o_proj",
+        "c_fc": "up_proj",
+        "c_proj": "down_proj",
+    },
+    "gpt_neox": {
+        "^gpt_neox": "model",
+        "embed_in": "embed_tokens",
+        "embed_out": "lm_head",
+        "final_layer_norm": "norm",
+        r"attention\.query_key_value": "self_attn.qkv_proj",
+        r"attention\.dense": "self_attn.o_proj",
+        "dense_h_to_4h": "up_proj",
+        "dense_4h_to_h": "down_proj",
+    },
+    "granitemoehybrid": {
+        r"shared_mlp\.input_linear": "mlp.gate_up_proj",
+        r"shared_mlp\.output_linear": "mlp.down_proj",
+    },
+    "gemma3_text": {
+        "post_attention_layernorm": "attention_output_norm",
+        "pre_feedforward_layernorm": "post_attention_layernorm",
+        "post_feedforward_layernorm": "mlp_output_norm",
+    },
+    "phi3": {},  # Llama's names, but joined matrices
+}
+
+
+def convert_weight(family: str, config: Any, name: str, tensor: Tensor) -> dict[str, Tensor]:
+    """The weights of ours that one of a family's holds."""
+    if re.search(NOT_WEIGHTS, name):
+        return {}
+    for pattern, replacement in RENAMES.get(family, {}).items():
+        name = re.sub(pattern, replacement, name, count=1)
+    if not name.startswith(("model.", "lm_head.")):  # saved from the bare stack
+        name = f"model.{name}"
+    if family == "gpt2" and "_proj.weight" in name:  # stored as [inputs, outputs]
+        tensor = tensor.T
+    if ".gate_up_proj." in name:
+        return {name.replace("gate_up", part): half for part, half in zip(("gate", "up"), tensor.chunk(2), strict=True)}
+    if ".qkv_proj." not in name:
+        return {name: tensor}
+    if family == "gpt_neox":  # stored head by head
+        tensor = tensor.unflatten(0, (config.num_attention_heads, 3, -1)).transpose(0, 1).flatten(0, 2)
+    queries, keys = config.num_attention_heads * config.head_dim, config.num_key_value_heads * config.head_dim
+    parts = tensor.tensor_split([queries, queries + keys])
+    return {name.replace("qkv", letter): part for letter, part in zip("qkv", parts, strict=True)}
+
+
+def weight_files(folder: Path) -> list[Path]:
+    if (folder / SINGLE_FILE).exists() or not (folder / INDEX_FILE).exists():
+        return [folder / SINGLE_FILE]
+    return [
+        folder / name for name in sorted(set(json.loads((folder / INDEX_FILE).read_bytes())["weight_map"].values()))
+    ]
+
+
+def damaged(source: object, error: Exception) -> OSError:
+    return OSError(f"The weights of {source} are truncated or damaged ({error}). Download or copy them again.")
+
+
+def refuse_faults(source: object, missing: Any, mismatched: Any, unexpected: Any) -> None:
+    faults = {
+        "lacks the weights": missing,
+        "has the wrong shape for": mismatched,
+        "has weights that its config has no place for:": unexpected,
+    }
+    for fault, names in faults.items():
+        if names:
+            raise ValueError(f"The checkpoint {source} {fault} {', '.join(sorted(names)[:8])}.")
+
+
+class Checkpoint(Mapping[str, Tensor]):
+    """A tensor is mapped from its file when asked for, and takes memory only for as long as it is held."""
+
+    def __init__(self, folder: Path, config: GPTDecoderConfig) -> None:
+        self.folder, self.config = folder, config
+        self.family = json.loads((folder / "config.json").read_bytes())["model_type"]
+        self.origins: dict[str, tuple[Path, str]] = {}  # for each of our names, the file and the name there
+        self.shapes: dict[str, torch.Size] = {}
+        for file in weight_files(folder):
+            try:
+                with safe_open(file, "pt") as tensors:
+                    saved = {name: tensors.get_slice(name).get_shape() for name in tensors.keys()}  # noqa: SIM118
+            except SafetensorError as error:
+                raise damaged(folder, error) from error
+            for name, shape in saved.items():
+                for ours, part in convert_weight(self.family, config, name, torch.empty(shape, device="meta")).items():
+                    self.origins[ours], self.shapes[ours] = (file, name), part.shape
+
+    def __getitem__(self, name: str) -> Tensor:
+        file, saved_name = self.origins[name]
+        with safe_open(file, "pt") as tensors:
+            parts = convert_weight(self.family, self.config, saved_name, tensors.get_tensor(saved_name))
+        return parts[name] if name in parts else parts.popitem()[1]  # a tied weight goes by its twin's name
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.origins
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.origins)
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def match(self, model: Any) -> bool:
+        """Refuse, unless these are exactly the weights of `model`, which may be on the meta device.
+
+        Returns whether the head is the table of embeddings.
+        """
+        tied = ("model.embed_tokens.weight", "lm_head.weight")
+        for name, other in (tied, tied[::-1]) if self.config.tie_word_embeddings else ():
+            if name not in self and other in self:
+                self.origins[name], self.shapes[name] = self.origins[other], self.shapes[other]
+        expected = {name: weight.shape for name, weight in model.state_dict().items()}
+        mismatched = [name for name, shape in expected.items() if self.shapes.get(name, shape) != shape]
+        refuse_faults(self.folder, expected.keys() - self.keys(), mismatched, self.keys() - expected.keys())
+        if self.config.tie_word_embeddings and self.origins[tied[0]] != self.origins[tied[1]]:
+            return torch.equal(self[tied[0]], self[tied[1]])
+        return self.config.tie_word_embeddings

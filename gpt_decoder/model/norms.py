@@ -1,0 +1,26 @@
+"""Normalisation, which keeps the vectors at the same scale from one block to the next."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .config import GPTDecoderConfig
+
+
+class RMSNormPlusOne(nn.RMSNorm):
+    """Gemma stores each gain less one."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.rms_norm(x.float(), self.normalized_shape, 1 + self.weight.float(), self.eps).to(x.dtype)
+
+
+NORMS = {"rms": nn.RMSNorm, "rms_plus_one": RMSNormPlusOne, "layer": nn.LayerNorm}
+
+
+def make_norm(config: GPTDecoderConfig) -> nn.Module:
+    return NORMS[config.norm_type](config.hidden_size, eps=config.norm_eps)
+
+
+def make_head_norm(config: GPTDecoderConfig) -> nn.Module:
+    """For each head's queries or keys. It is never a LayerNorm."""
+    norm = RMSNormPlusOne if config.norm_type == "rms_plus_one" else nn.RMSNorm
+    return norm(config.head_dim or 0, eps=config.norm_eps) if config.qk_norm else nn.Identity()
