@@ -216,7 +216,7 @@ def test_a_gate_gives_each_their_place():
 def test_a_chat_that_waits_for_memory_is_told_its_place(engine, monkeypatch):
     sampling, messages = Sampling(min_new_tokens=200, max_new_tokens=200), [{"role": "user", "content": "Hi"}]
     engine = engine.with_cache("float", 224 * engine.storage.token_bytes)
-    monkeypatch.setattr("gpt_decoder.study.live.time", SimpleNamespace(monotonic=count(step=0.1).__next__))
+    monkeypatch.setattr("gpt_decoder.study.live.time", SimpleNamespace(monotonic=count(step=0.02).__next__))
     first, second = (
         engine.new_run("a" * 200, Sampling(min_new_tokens=24, max_new_tokens=24)),
         reply_to(engine, messages, sampling, 256),
