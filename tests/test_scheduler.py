@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from support import byte_tokenizer
 
 from gpt_decoder import Sampling
+from gpt_decoder.decoding.beam import BeamSearch
+from gpt_decoder.decoding.sampler import Sampler
 from gpt_decoder.engine.allocator import Allocator
 from gpt_decoder.engine.batch import BLOCK_TOKENS, Layout
 from gpt_decoder.engine.run import Run, running
@@ -44,7 +47,9 @@ class FakeBackend:
         return np.float32([np.random.default_rng(keys[token]).normal(0, 2, 40) for token in batch.wanted])
 
     def new_run(self, prompt, **settings):
-        return Run(self.scheduler, prompt, Sampling(**settings), {0}, TEXT)
+        sampling = Sampling(**settings)
+        policy = Sampler(prompt, sampling, {0}) if sampling.num_beams == 1 else BeamSearch(prompt, sampling, {0}, None)
+        return Run(self.scheduler, sampling, policy, {0}, TEXT)
 
     def alone(self, prompt, **settings):
         run = FakeBackend(self.layout.windows, 500, self.layout.long_text_from).new_run(prompt, **settings)
@@ -56,6 +61,16 @@ class FakeBackend:
         assert not self.scheduler.runs and not pool.references
         assert sorted([*pool.free, *pool.reusable]) == list(range(len(pool.free) + len(pool.reusable)))
         assert set(pool.by_hash.values()) == set(pool.hash_of) == set(pool.reusable)
+
+
+class Oracle:
+    """A drafter that is right for a few tokens, and then wrong."""
+
+    def __init__(self, backend, runs):
+        self.text_of = cache(lambda run: [step.token_id for step in backend.alone(**runs[run][0])])
+
+    def propose(self, run, most, others):
+        return (self.text_of(run)[len(run.steps) :][: len(run.steps) % 5] + [39, 39])[:most]
 
 
 JOBS = st.fixed_dictionaries(
@@ -80,10 +95,11 @@ FATES = st.tuples(st.integers(0, 6), st.sampled_from([1, 100]), st.none() | st.i
     windows=st.sampled_from([(0,), (0,), (5,), (0, 20, 20)]),
     long_text_from=st.sampled_from([None, 40]),
     spare=st.integers(0, 6),
+    drafts=st.booleans(),
     keeps_cache=st.sampled_from([True] * 5 + [False]),
 )
 def test_every_text_equals_its_run_alone_in_a_pool_too_small_for_all(
-    visits, windows, long_text_from, spare, keeps_cache
+    visits, windows, long_text_from, spare, drafts, keeps_cache
 ):
     most_blocks = FakeBackend(windows, 1, keeps_cache=keeps_cache).scheduler.allocator.most_blocks
     size = max(
@@ -91,6 +107,7 @@ def test_every_text_equals_its_run_alone_in_a_pool_too_small_for_all(
         for job, _ in visits
     )
     backend, runs = FakeBackend(windows, size + spare, long_text_from, keeps_cache), {}
+    backend.scheduler.drafter = Oracle(backend, runs) if drafts else None
     for job, (delay, wanted, cancelled_at) in visits:
         for _ in range(delay):
             backend.scheduler.step()

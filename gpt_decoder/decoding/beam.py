@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,10 +30,12 @@ class BeamSearch:
         sampling: Sampling,
         end_tokens: Collection[int],
         has_stop_string: Callable[[list[int]], bool],
+        grammar: Any = None,
+        rivals: int = CANDIDATES,
     ) -> None:
         self.prompt, self.sampling, self.end_tokens = list(prompt), sampling, end_tokens
-        self.has_stop_string = has_stop_string
-        self.chain = list(build_chain(sampling, len(prompt), end_tokens))
+        self.has_stop_string, self.rivals = has_stop_string, rivals
+        self.chain = list(build_chain(sampling, len(prompt), end_tokens, grammar))
         self.beams = [Hypothesis((), 0.0, 0, -1)]
         self.sequences = [self.prompt]  # the tokens of each beam
         self.finished: list[Hypothesis] = []  # best first
@@ -76,7 +79,7 @@ class BeamSearch:
         def candidate(token: int) -> Candidate:
             return Candidate(token, float(logprobs[token]), None, removed_by(stages, row, token))
 
-        rivals = {token: candidate(token) for token in best_tokens(logprobs, CANDIDATES).tolist()}
+        rivals = {token: candidate(token) for token in best_tokens(logprobs, self.rivals).tolist()}
         options = []
         for token in best_tokens(scores, count).tolist():
             if scores[token] > -np.inf:

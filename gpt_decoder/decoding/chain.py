@@ -41,8 +41,10 @@ def _call_processor(processor: Any, width: int, scores: np.ndarray, histories: H
     return processed.clip(max=1e30)  # +inf forces a token, and would make NaN of every probability
 
 
-def build_chain(sampling: Sampling, prompt_length: int, end_tokens: Collection[int]) -> Iterator[tuple[str, Filter]]:
-    """Each setting that is on, by name."""
+def build_chain(
+    sampling: Sampling, prompt_length: int, end_tokens: Collection[int], grammar: Any = None
+) -> Iterator[tuple[str, Filter]]:
+    """Each setting that is on, by name. `grammar` is the compiled constraint."""
 
     def forbid_early_end(scores: filters.Scores, history: Sequence[int]) -> filters.Scores:
         return filters.ban(scores, end_tokens) if len(history) - prompt_length < sampling.min_new_tokens else scores
@@ -55,6 +57,10 @@ def build_chain(sampling: Sampling, prompt_length: int, end_tokens: Collection[i
         yield "min_new_tokens", _each_row(forbid_early_end)
     for processor in sampling.logits_processors:
         yield _name_of(processor), partial(_call_processor, processor, sampling.num_beams)
+    if sampling.constraint and grammar is not None:
+        from .constraints import Constraint  # llguidance is imported only for those who use it
+
+        yield sampling.constraint, _each_row(Constraint(grammar, prompt_length))
     if sampling.num_beams > 1:
         return
     if sampling.temperature != 1:

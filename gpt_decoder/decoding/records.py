@@ -22,6 +22,7 @@ class Step:
     candidates: tuple[Candidate, ...]  # the likeliest tokens, best first, and the chosen one
     text: str = ""  # empty while a character or a possible stop string is unfinished
     finish_reason: str | None = None  # on the last step: "eos", "stop" or "length"
+    from_draft: bool = field(default=False, compare=False)  # a draft had guessed it, so it took no step of its own
 
 
 @dataclass(frozen=True)

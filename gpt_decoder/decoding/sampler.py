@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from .chain import apply_chain, build_chain, removed_by
 from .filters import Scores, best_tokens, log_total, softmax
 from .records import Candidate, Step
-from .sampling import Sampling
+from .sampling import RANGES, Sampling
 
 CANDIDATES = 8  # rivals recorded for each token
 
@@ -37,10 +38,17 @@ class Sampler:
 
     parents = [0]
 
-    def __init__(self, prompt: Sequence[int], sampling: Sampling, end_tokens: Collection[int]) -> None:
-        self.sampling, self.end_tokens = sampling, end_tokens
+    def __init__(
+        self,
+        prompt: Sequence[int],
+        sampling: Sampling,
+        end_tokens: Collection[int],
+        grammar: Any = None,
+        rivals: int = CANDIDATES,
+    ) -> None:
+        self.sampling, self.end_tokens, self.rivals = sampling, end_tokens, rivals
         self.prompt_length = len(prompt)
-        self.chain = list(build_chain(sampling, len(prompt), end_tokens))
+        self.chain = list(build_chain(sampling, len(prompt), end_tokens, grammar))
         self.sequences = [list(prompt)]
         self.seed = np.random.SeedSequence(sampling.seed)
         self.keys = np.empty(0, np.uint64)
@@ -51,6 +59,16 @@ class Sampler:
         if generated >= len(self.keys):
             self.keys = np.random.PCG64(self.seed).random_raw(2 * generated + 64)
         return int(self.keys[generated])
+
+    def guess(self, logits: np.ndarray, history: list[int]) -> int:
+        """The token that a draft model's logits give with the same noise, and so most often the same token.
+
+        Only the built-in filters run: the caller's may count on seeing just the real text.
+        """
+        chain = [(name, apply) for name, apply in self.chain if name in RANGES]
+        scores = apply_chain(chain, logits[None], [history])[-1][1][0]
+        survivors = np.flatnonzero(scores > -np.inf)
+        return draw(survivors, scores[survivors], self.noise_key(len(history) - self.prompt_length))
 
     def advance(self, logits: np.ndarray) -> list[Step]:
         """logits: [1, vocabulary]. Returns the one new step."""
@@ -67,7 +85,7 @@ class Sampler:
             rival: Candidate(
                 rival, float(raw[rival]) - before, math.exp(float(scores[rival]) - after), removed_by(stages, 0, rival)
             )
-            for rival in [*best_tokens(raw, CANDIDATES).tolist(), token]
+            for rival in [*best_tokens(raw, self.rivals).tolist(), token]
         }
         self.sequences = [[*history, token]]
         self.done = token in self.end_tokens or generated + 1 == self.sampling.max_new_tokens

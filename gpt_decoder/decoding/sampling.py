@@ -1,12 +1,17 @@
 """The settings of one run."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 MAX_BEAMS = 64
+CONSTRAINTS = ("json_schema", "regex", "choices")
+MAX_CONSTRAINT_CHARACTERS = 100_000
 # name: (kind, lowest, highest)
 RANGES: dict[str, tuple[type, float, float]] = {
     "temperature": (Real, 0, math.inf),
@@ -44,6 +49,9 @@ class Sampling:
     stop: Sequence[str] = ()
     seed: int | None = None
     logits_processors: Sequence[Callable[[Any, Any], Any]] = ()
+    json_schema: Any = field(default=None, hash=False)  # a dict, or a Pydantic class, which becomes one
+    regex: str | None = None
+    choices: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         for name, (kind, lowest, highest) in RANGES.items():
@@ -70,3 +78,41 @@ class Sampling:
                 f"logits_processors must be a list of functions of (input_ids, scores), not {processors!r}."
             )
         object.__setattr__(self, "logits_processors", tuple(processors))
+        self._check_constraint()
+
+    @property
+    def constraint(self) -> str | None:
+        """The name of the one that is set."""
+        return next((name for name in CONSTRAINTS if getattr(self, name) is not None), None)
+
+    def variants(self, n: int) -> list["Sampling"]:
+        """These settings, and then n - 1 copies whose seeds are derived from this one."""
+        if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
+            raise ValueError(f"n must be a whole number of 1 or more, not {n!r}.")
+        seeds = np.random.SeedSequence(self.seed).generate_state(int(n) - 1, np.uint64).tolist()
+        return [self, *(replace(self, seed=seed) for seed in seeds)]
+
+    def _check_constraint(self) -> None:
+        if sum(getattr(self, name) is not None for name in CONSTRAINTS) > 1:
+            raise ValueError("Set only one of json_schema, regex and choices.")
+        if (name := self.constraint) is None:
+            return
+        value = getattr(self, name)
+        if name == "json_schema" and hasattr(value, "model_json_schema"):
+            value = value.model_json_schema()
+        kind, words = {
+            "json_schema": (dict, "a dict or a Pydantic class"),
+            "regex": (str, "a string"),
+            "choices": (list | tuple, "a list of strings, none of them empty"),
+        }[name]
+        if not isinstance(value, kind) or (  # type: ignore[arg-type]
+            name == "choices" and not (value and all(isinstance(choice, str) and choice for choice in value))
+        ):
+            raise ValueError(f"{name} must be {words}, not {value!r:.80}.")
+        try:
+            text = json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise ValueError(f"{name} cannot be written as JSON: {error}") from error
+        if len(text) > MAX_CONSTRAINT_CHARACTERS:
+            raise ValueError(f"{name} has {len(text):,} characters, and the limit is {MAX_CONSTRAINT_CHARACTERS:,}.")
+        object.__setattr__(self, name, tuple(value) if name == "choices" else json.loads(text))  # a copy of our own

@@ -58,6 +58,9 @@ class Allocator:
                 gained = self.pool.reuse(table, tokens)
                 run.cached_tokens += gained * run.on_prompt
 
+    def has_room(self, run: Run, count: int) -> bool:
+        return self.pool.needed(self.tables[run][0], count) <= self.pool.available
+
     def extend(self, run: Run, counts: Sequence[int], arrivals: Iterable[Run]) -> bool:
         """Room for so many more tokens in each sequence, if need be at the expense of idle or younger runs."""
         if run not in self.tables:
@@ -73,8 +76,8 @@ class Allocator:
             self.pool.extend(table, count)
         return True
 
-    def commit(self, run: Run, counts: Sequence[int]) -> None:
-        for table, tokens, count in zip(self.tables[run], run.sequences, counts, strict=True):
+    def commit(self, run: Run, sequences: Sequence[list[int]], counts: Sequence[int]) -> None:
+        for table, tokens, count in zip(self.tables[run], sequences, counts, strict=True):
             self.pool.commit(table, tokens, table.length + count)
 
     def branch(self, run: Run, source: Run, parents: Sequence[int]) -> None:

@@ -99,6 +99,23 @@ def encode_prompt(
     return token_ids
 
 
+def encode_continuation(tokenizer: Any, given: Any, context: list[int], vocab_size: int, room: int) -> list[int]:
+    """The tokens of a text that follows `context`. The prompt's own tokens stay as they are."""
+    if isinstance(given, str):
+        _refuse_if_far_too_long(tokenizer, check_unicode(given), room)
+        # Some tokenizers put a space before a text's first word, and a continuation has no first word.
+        lead = tokenizer.encode("\n", add_special_tokens=False) if context else []
+        alone, after = (tokenizer.encode(each + given, add_special_tokens=False, verbose=False) for each in ("", "\n"))
+        given = after[len(lead) :] if lead and after[: len(lead)] == lead and len(lead) > 1 else alone
+    if not hasattr(given, "__len__") or not len(given) or is_chat(given):
+        raise ValueError("Each continuation must be a text or a list of token ids, and not empty.")
+    if len(given) > room:
+        raise ValueError(
+            f"A continuation is too long: it has {len(given)} tokens, and the context has room for {room}."
+        )
+    return encode_prompt(tokenizer, given, vocab_size)
+
+
 def _refuse_if_far_too_long(tokenizer: Any, text: str, context: float) -> None:
     """Tokenizing takes 150 bytes a character, so a long text is first counted a piece at a time."""
     count = 0

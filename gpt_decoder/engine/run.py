@@ -1,7 +1,6 @@
 """The handle of one run: start it, read its steps, cancel it."""
 
 import copy
-import dataclasses
 import math
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -10,9 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..decoding.beam import BeamSearch
 from ..decoding.records import Completion, Step, Usage
-from ..decoding.sampler import Sampler
 from ..decoding.sampling import Sampling
 from .text import TextStream
 
@@ -25,7 +22,7 @@ READ_AHEAD = 4  # a run pauses this many tokens ahead of its reader
 class Progress(NamedTuple):
     """All that a run has decided. It is replaced in one assignment, so an interrupted step leaves no half of one."""
 
-    policy: Any  # a Sampler or a BeamSearch
+    policy: Any  # a Sampler, a BeamSearch or a Scorer
     text: TextStream
     steps: tuple[Step, ...] = ()
     times: tuple[float, ...] = ()  # when each set of logits was used
@@ -35,19 +32,11 @@ class Run:
     """Only the thread that is running a step changes `progress`. Any thread may read it, wait or cancel."""
 
     def __init__(
-        self,
-        scheduler: "Scheduler",
-        prompt: list[int],
-        sampling: Sampling,
-        end_tokens: Collection[int],
-        text: TextStream,
+        self, scheduler: "Scheduler", sampling: Sampling, policy: Any, end_tokens: Collection[int], text: TextStream
     ) -> None:
-        self.scheduler, self.prompt, self.sampling, self.end_tokens = scheduler, prompt, sampling, end_tokens
-        self.empty_text = text
-        if sampling.num_beams == 1:
-            self.progress = Progress(Sampler(prompt, sampling, end_tokens), text)
-        else:
-            self.progress = Progress(BeamSearch(prompt, sampling, end_tokens, text.would_stop), text)
+        self.scheduler, self.sampling, self.end_tokens = scheduler, sampling, end_tokens
+        self.prompt: list[int] = policy.sequences[0]
+        self.progress, self.empty_text = Progress(policy, text), text
         self.wanted: float = 0  # steps that its reader has asked for
         self.cached_tokens = 0
         self.cancelled = False
@@ -63,9 +52,13 @@ class Run:
     def wait(self, count: float = math.inf) -> None:
         """Until it has `count` steps, or has ended."""
         self.wanted = max(self.wanted, count)
-        self.scheduler.run_until(lambda: len(self.steps) >= count or not self.active)
+        self.scheduler.run_until(lambda: self.has(count))
         if self.error and len(self.steps) < count:
             raise self.error
+
+    def has(self, count: float) -> bool:
+        """Whether a wait for `count` steps is over."""
+        return len(self.steps) >= count or not self.active
 
     def cancel(self) -> None:
         self.cancelled = not self.finished
@@ -128,7 +121,7 @@ class Run:
         # Beams give a step only when they all agree on it, which may take any number of tokens.
         return len(self.steps) >= self.wanted + (READ_AHEAD if self.sampling.num_beams == 1 else 0)
 
-    def choose(self, progress: Progress, logits: np.ndarray) -> Progress:
+    def choose(self, progress: Progress, logits: np.ndarray, guess: int | None = None) -> Progress:
         """What `progress` becomes with these logits, one row for each sequence. Nothing is changed."""
         if not np.isfinite(logits.max()):
             raise ValueError("The model gave scores that are not finite numbers: its weights are damaged.")
@@ -139,7 +132,8 @@ class Run:
             piece = "" if ended else text.add(step.token_id)
             last = policy.done and step is chosen[-1]
             reason = "stop" if text.stopped else "eos" if ended else "length" if last else None
-            steps += (dataclasses.replace(step, text=piece + text.held if reason else piece, finish_reason=reason),)
+            piece += text.held if reason else ""
+            steps += (Step(step.token_id, step.logprob, step.candidates, piece, reason, step.token_id == guess),)
         return Progress(policy, text, steps, (*progress.times, time.perf_counter()))
 
 

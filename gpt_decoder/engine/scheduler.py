@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..decoding.scorer import Scorer
 from .allocator import PROMPT_TOKENS_PER_STEP, Allocator, OverBudget
 from .batch import BLOCK_TOKENS, Batch, blocks_for
 from .blocks import BlockTable
@@ -21,14 +22,15 @@ class Work:
     run: Run
     counts: list[int]  # how many tokens each of its sequences reads
     chooses: bool  # whether they reach their ends, so that the next token can be chosen
+    draft: list[int] = field(default_factory=list)  # tokens that may come next, which are read and checked too
     followers: list[Run] = field(default_factory=list)  # runs with the same prompt, which share its logits
     outcomes: dict[Run, Progress] = field(default_factory=dict)
 
 
 class Scheduler:
-    def __init__(self, forward: Callable[[Batch], Any], allocator: Allocator) -> None:
+    def __init__(self, forward: Callable[[Batch], Any], allocator: Allocator, drafter: Any = None) -> None:
         """`forward` is the backend's: it returns a row of logits for each wanted token."""
-        self.forward, self.allocator = forward, allocator
+        self.forward, self.allocator, self.drafter = forward, allocator, drafter
         self.runs: dict[Run, None] = {}  # in order of arrival. Any thread adds; only the one running a step removes.
         self.steps_run = 0
         self.cache_is_stale = False
@@ -125,11 +127,32 @@ class Scheduler:
             if run in plan and run.on_prompt and plan[run].chooses:
                 leaders[tuple(run.prompt)] = plan[run]
 
+        rows = sum(sum(work.counts) for work in plan.values())
+        for work in plan.values():
+            if work.chooses and not work.run.on_prompt and work.run.sampling.num_beams == 1 and allocator.keeps_cache:
+                work.draft = self._draft(work.run, work.counts[0], rows)
+                work.counts[0] += len(work.draft)
+                rows += len(work.draft)
+
         # Blocks go to the oldest first, who may take them from the youngest.
         works = [plan[run] for run in runs if run in plan and allocator.extend(run, plan[run].counts, self.runs)]
         if runs and not works and not allocator.release_all_but(runs[0]):
             runs[0].error = OverBudget("This request has outgrown the cache's memory budget. Raise cache_budget.")
         return works
+
+    def _draft(self, run: Run, count: int, rows: int) -> list[int]:
+        """`rows` is the number of tokens in the batch so far, of which `count` are this run's."""
+        layout, length, policy = self.allocator.layout, len(run.sequences[0]), run.progress.policy
+        most = run.sampling.max_new_tokens - len(run.steps) - 1
+        if layout.long_text_from and not layout.is_long(length):
+            most = min(most, layout.long_text_from - 1 - length)
+        if count > 1 or most < 1:
+            return []
+        if isinstance(policy, Scorer):
+            draft = policy.remaining[: max(0, min(most, PROMPT_TOKENS_PER_STEP - rows))]
+        else:
+            draft = self.drafter.propose(run, most, rows - 1) if self.drafter else []
+        return draft if self.allocator.has_room(run, 1 + len(draft)) else []
 
     def _piece(
         self, table: BlockTable, tokens: list[int], hold_last: bool, allowance: int, being_read: set[bytes]
@@ -153,8 +176,8 @@ class Scheduler:
                 self.allocator.tables[work.run], work.run.sequences, work.counts, strict=True
             ):
                 if count:
-                    piece = tokens[table.length : table.length + count]
-                    batch.add(piece, table.length, table.blocks, len(tokens), wanted=work.chooses)
+                    piece = tokens[table.length : table.length + count] + work.draft
+                    batch.add(piece, table.length, table.blocks, len(tokens), wanted=work.chooses + len(work.draft))
         try:
             self.steps_run += 1
             logits = self.forward(batch)
@@ -167,18 +190,31 @@ class Scheduler:
             return
         start = 0
         for work in plan:
-            end = start + len(work.counts) * work.chooses
+            end = start + len(work.counts) * work.chooses + len(work.draft)
             for run in [*work.followers, work.run] if work.chooses else ():
                 try:
-                    work.outcomes[run] = run.choose(run.progress, logits[start:end])
+                    self._choose(work, run, logits[start:end])
                 except Exception as error:
                     run.error = error
             start = end
 
+    @staticmethod
+    def _choose(work: Work, run: Run, logits: Any) -> None:
+        """With a draft, the logits after one of its tokens count only if that token is the one chosen."""
+        progress, rows = run.progress, len(work.counts)
+        for index, guess in enumerate([*work.draft, None]):
+            work.outcomes[run] = progress = run.choose(progress, logits[index : index + rows], guess)
+            if guess is None or not progress.steps[-1].from_draft or progress.steps[-1].finish_reason:
+                return
+
     def _commit(self, work: Work) -> None:
         if work.run.error and not work.outcomes:
             return
-        self.allocator.commit(work.run, work.counts)
+        sequences, counts = work.run.sequences, work.counts
+        if work.draft:  # the keys of its rejected tokens are dropped
+            sequences = work.outcomes[work.run].policy.sequences
+            counts = [len(sequences[0]) - len(work.run.sequences[0])]
+        self.allocator.commit(work.run, sequences, counts)
         for run, progress in work.outcomes.items():
             if run is not work.run:
                 run.cached_tokens = len(run.prompt)
