@@ -1,41 +1,73 @@
-"""How far int8 weights and the int8 cache move the model's distribution, on windows spread over a text."""
+"""How far each kind of weights moves a model's distribution from transformers' in float32, on windows of some texts."""
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import numpy as np
-import torch
-from measuring import GPT2, SMOLLM2, print_table
-from transformers import AutoModelForCausalLM
+from measuring import SMOLLM2, downloaded, print_table
+from workers import ENGINES, REFERENCE, Worker
 
-from gpt_decoder import Engine
+from gpt_decoder.decoding.filters import log_softmax
 from gpt_decoder.decoding.metrics import kl_divergence
 
-WINDOW = 1024
+CONTESTANTS = {  # the engine, and its settings
+    "float32": ("gpt-decoder", {"weights": "float32"}),
+    "int8": ("gpt-decoder", {"weights": "int8"}),
+    "int8-cache": ("gpt-decoder", {"weights": "int8", "cache": "int8"}),
+    "int4": ("gpt-decoder", {"weights": "int4"}),
+    "Q4_K_M": ("llama.cpp, Q4_K_M", ENGINES["llama.cpp, Q4_K_M"][1][0]),
+}
+GREEDY_TOKENS = 6
 
 
-@torch.no_grad()
-def measure(name: str, text: str, windows: int) -> list[str]:
-    engine, reference = Engine.from_pretrained(name), AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    scheduler, token_ids = engine._scheduler, engine.tokenizer.encode(text, verbose=False)
-    divergences: dict[str, list[float]] = {"float": [], "int8": []}
-    for start in np.linspace(0, len(token_ids) - WINDOW, windows, dtype=int):
-        window = token_ids[start : start + WINDOW]
-        expected = reference(torch.tensor([window])).logits[0].numpy()
-        for kind, values in divergences.items():
-            logits = scheduler.backend.forward([(scheduler.new_cache(WINDOW, kind), [window])], every_position=True)
-            values.append(kl_divergence(expected, logits))
-    weights_only, both = (np.mean(values) for values in divergences.values())
-    size = scheduler.token_bytes["int8"] / scheduler.token_bytes["float"]
-    return [Path(name).name, f"{weights_only:.4f}", f"{both - weights_only:.4f}", f"{size:.3f}"]
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("texts", type=Path, nargs="+")
+    parser.add_argument("--model", default=SMOLLM2)
+    parser.add_argument("--weights", nargs="+", choices=CONTESTANTS, default=["int8", "int8-cache"])
+    parser.add_argument("--windows", type=int, default=2, help="for each text, spread over it")
+    parser.add_argument("--length", type=int, default=256, help="tokens in each")
+    options = parser.parse_args()
+    files, windows = downloaded(options.model), []
+    for text in (file.read_text("utf-8") for file in options.texts):
+        starts = np.linspace(0, len(text), options.windows + 2, dtype=int)[1:-1]
+        windows += [files.tokenizer().encode(text[start:][: 20 * options.length])[: options.length] for start in starts]
+    prompts = [windows[0][:5], windows[-1][:9]]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        reference = Worker(REFERENCE, {}, options.model, files.folder)
+        for index, window in enumerate(windows):
+            reference.ask("logits", [window], file=f"{scratch}/{index}.npy")
+        greedy = reference.ask("greedy", prompts, count=GREEDY_TOKENS) if "float32" in options.weights else None
+        reference.close()
+
+        def row(name: str) -> list[str]:
+            worker, divergences, largest = Worker(*CONTESTANTS[name], options.model, files.folder), [], 0.0
+            for index, window in enumerate(windows[:1] if name == "float32" else windows):
+                worker.ask("logits", [window], file=f"{scratch}/other.npy")
+                expected, logits = np.load(f"{scratch}/{index}.npy"), np.load(f"{scratch}/other.npy")
+                divergences.append(kl_divergence(expected, logits))
+                if name == "float32":
+                    largest = max(
+                        abs(log_softmax(a) - log_softmax(b)).max() for a, b in zip(expected, logits, strict=True)
+                    )
+            if name == "float32":
+                ways = worker.ask("greedy", prompts, count=GREEDY_TOKENS)
+                print(f"Largest difference in a log-probability: {largest:.5f}. Same greedy text:", end=" ")
+                print({way: texts == greedy["alone"] for way, texts in ways.items()})
+            size = worker.ask("weight bytes", [])
+            worker.close()
+            means = [
+                f"{np.mean(each):.4f}" for each in np.reshape(divergences, (-1, min(options.windows, len(divergences))))
+            ]
+            return [name, f"{size / 1e6:,.0f}", *means]
+
+        print_table(
+            [Path(options.model).name, "MB", *(f"KL on {text.name}" for text in options.texts)],
+            map(row, options.weights),
+        )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", type=Path)
-    parser.add_argument("--windows", type=int, default=8, help=f"of {WINDOW} tokens each")
-    options = parser.parse_args()
-    print_table(
-        ["Model", "Mean KL from float32", "More with the int8 cache", "Its bytes over the float cache's"],
-        (measure(name, options.text.read_text("utf-8"), options.windows) for name in (SMOLLM2, GPT2)),
-    )
+    main()

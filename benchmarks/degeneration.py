@@ -11,7 +11,7 @@ from measuring import GPT2, print_table
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.decoding import metrics
-from gpt_decoder.decoding.filters import log_softmax
+from gpt_decoder.decoding.records import Completion
 
 PROMPT_TOKENS, NEW_TOKENS = 40, 160
 STRATEGIES: dict[str, dict[str, Any]] = {
@@ -35,12 +35,12 @@ def ends_in_a_loop(token_ids: list[int]) -> bool:
     return any(token_ids[-3 * size :] == token_ids[-size:] * 3 for size in range(2, len(token_ids) // 3 + 1))
 
 
-def row(name: str, texts: list[tuple[list[int], list[float]]]) -> list[str]:
+def row(name: str, texts: list[Completion]) -> list[str]:
     return [
         name,
-        f"{metrics.perplexity([logprob for _, logprobs in texts for logprob in logprobs]):.1f}",
-        f"{np.mean([ends_in_a_loop(token_ids) for token_ids, _ in texts]):.0%}",
-        f"{np.mean([metrics.repetition(token_ids) for token_ids, _ in texts]):.1%}",
+        f"{metrics.perplexity([logprob for done in texts for logprob in done.logprobs]):.1f}",
+        f"{np.mean([ends_in_a_loop(done.token_ids) for done in texts]):.0%}",
+        f"{np.mean([metrics.repetition(done.token_ids) for done in texts]):.1%}",
     ]
 
 
@@ -50,21 +50,10 @@ def rows(text: str, count: int) -> Iterator[list[str]]:
     paragraphs = [paragraph for paragraph in paragraphs if len(paragraph) == length]
     paragraphs = paragraphs[:: len(paragraphs) // count][:count]
 
-    def human(paragraph: list[int]) -> tuple[list[int], list[float]]:
-        cache, written = engine._scheduler.new_cache(length, "float"), paragraph[PROMPT_TOKENS:]
-        logits = engine._scheduler.backend.forward([(cache, [paragraph[:-1]])], every_position=True)[-NEW_TOKENS:]
-        return written, [float(log_softmax(scores)[token]) for scores, token in zip(logits, written, strict=True)]
-
-    yield row("Human", [human(paragraph) for paragraph in paragraphs])
+    yield row("Human", [engine.score(each[:PROMPT_TOKENS], [each[PROMPT_TOKENS:]])[0] for each in paragraphs])
     for name, settings in STRATEGIES.items():
-        requests = [
-            engine._request(paragraph[:PROMPT_TOKENS], Sampling(max_new_tokens=NEW_TOKENS, seed=seed, **settings))
-            for seed, paragraph in enumerate(paragraphs)
-        ]
-        with engine._running(requests):  # generate_many would give them all one seed
-            for request in requests:
-                engine._wait(request, NEW_TOKENS)
-        yield row(name, [(done.token_ids, done.logprobs) for done in (request.completion() for request in requests)])
+        samplings = [Sampling(max_new_tokens=NEW_TOKENS, seed=seed, **settings) for seed in range(len(paragraphs))]
+        yield row(name, engine.generate_many([each[:PROMPT_TOKENS] for each in paragraphs], samplings))
 
 
 if __name__ == "__main__":

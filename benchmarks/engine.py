@@ -1,36 +1,28 @@
-"""The engine against itself and transformers: sampling, a busy neighbour, long chats, the comparison, memory."""
+"""The engine against itself and transformers: sampling, a busy neighbour, long chats, the comparison, the pool."""
 
 import argparse
-import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from gpt_decoder.engine.comparison import Comparison, strategies
-from measuring import GPT2, SMOLLM2, in_turns, machine, print_table, ratio, seconds_of, spread
+from measuring import SMOLLM2, in_turns, machine, print_table, ratio, seconds_of, spread
 from speed_worker import Transformers
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.kernels.team import thread_count
+from gpt_decoder.study.comparison import Comparison, strategies
 
 Row = tuple[str, str, str, str]
-MEMORY = """
-import sys, psutil, gpt_decoder, gpt_decoder.kernels.decoder
-before = psutil.Process().memory_info()
-engine = gpt_decoder.Engine.from_pretrained(sys.argv[1])
-after = psutil.Process().memory_info()
-print([after.rss - before.rss, after.shared - before.shared, engine._scheduler.backend.nbytes])
-"""
 
 
 class Bench:
     def __init__(self, text: Path, rounds: int) -> None:
-        self.engine, self.rounds = Engine.from_pretrained(SMOLLM2), rounds
-        self.token_ids = self.engine.tokenizer.encode(text.read_text("utf-8")[:200_000], verbose=False)
+        self.engine, self.rounds = Engine.from_pretrained(SMOLLM2, draft="off"), rounds
+        self.token_ids = self.engine.tokenizer.encode(text.read_text("utf-8")[:600_000], verbose=False)
         self.starts = count(0, 41)
 
     def prompt(self, length: int = 16) -> list[int]:
@@ -64,20 +56,57 @@ class Bench:
             messages.append({"role": "assistant", "content": first.text + "".join(step.text for step in stream)})
         return waits
 
-    def five_strategies(self, model: str) -> Row:
-        engine, prompt = Engine.from_pretrained(model), "I enjoy walking by the river because"
+    def cold(self, work: Callable[[Engine], object]) -> Callable[[], float]:
+        """Times the work, in milliseconds, with nothing in the cache."""
 
-        def milliseconds(work: Any) -> float:
-            engine._scheduler.prefixes.entries.clear()
-            return 1000 * seconds_of(work)
+        def milliseconds() -> float:
+            self.engine.scheduler.cache_is_stale = True
+            return 1000 * seconds_of(lambda: work(self.engine))
 
+        return milliseconds
+
+    def five_strategies(self) -> Row:
+        prompt = "I enjoy walking by the river because"
         return self.compared(
-            f"Five strategies together, over one after another: {Path(model).name} (ms)",
-            lambda: milliseconds(lambda: list(Comparison(engine, prompt, strategies()).run())),
-            lambda: milliseconds(lambda: [engine.generate(prompt, each) for each in strategies().values()]),
+            "Five strategies together, over one after another (ms)",
+            self.cold(lambda engine: list(Comparison(engine, prompt, strategies()).run())),
+            self.cold(lambda engine: [engine.generate(prompt, each) for each in strategies().values()]),
+        )
+
+    def scheduling_rows(self) -> Iterator[Row]:
+        def many(prompts: list[list[int]], **settings: Any) -> Callable[[], float]:
+            return self.cold(lambda engine: engine.generate_many(prompts, Sampling(temperature=0, **settings)))
+
+        def end_after_30(input_ids: Any, scores: Any) -> Any:
+            if input_ids.shape[1] == 8 + 29:
+                scores[0, min(self.engine.end_tokens)] = 1000
+            return scores
+
+        short, stopping = (
+            [self.prompt(8) for _ in range(1000)],
+            {"min_new_tokens": 29, "logits_processors": [end_after_30]},
+        )
+        yield self.compared(
+            "64 replies of 30 tokens: `max_new_tokens` of 4,000, over 64 (ms)",
+            *(many(short[:64], max_new_tokens=most, **stopping) for most in (4000, 64)),
+        )
+        shared, eight = self.prompt(1000), {"min_new_tokens": 8, "max_new_tokens": 8}
+        yield self.compared(
+            "30 prompts that share 1,000 tokens, over one of them (ms)",
+            *(many([shared + own for own in short[:size]], **eight) for size in (30, 1)),
+        )
+        yield self.compared(
+            "1,000 prompts, over 100 (ms)",
+            *(many(short[:size], min_new_tokens=2, max_new_tokens=2) for size in (1000, 100)),
+        )
+        yield self.compared(
+            "Scoring 4 continuations of 8 tokens, over reading their prompt of 500 (ms)",
+            self.cold(lambda engine: engine.score(shared[:500], short[:4])),
+            many([shared[:500]], max_new_tokens=1),
         )
 
     def rows(self) -> Iterator[Row]:
+        yield from self.scheduling_rows()
         reference = Transformers(SMOLLM2, Path(), thread_count())
         yield self.compared(
             "64 tokens, over transformers' float32 `generate` (tokens/s)",
@@ -95,14 +124,7 @@ class Bench:
             spread(first),
             f"{ratio(tenth, first):.2f}",
         )
-        for model in (GPT2, SMOLLM2):
-            yield self.five_strategies(model)
-        for model in (GPT2, SMOLLM2):
-            printed = subprocess.check_output([sys.executable, "-c", MEMORY, model], stderr=subprocess.DEVNULL)
-            held, mapped, weights = (size / 1e6 for size in json.loads(printed))
-            title = f"Memory held after loading, over the int8 weights: {Path(model).name} (MB)"
-            for words, size in ((title, held), ("The same, less the pages of shared libraries", held - mapped)):
-                yield words, f"{size:.0f}", f"{weights:.0f}", f"{size / weights:.2f}"
+        yield self.five_strategies()
 
 
 if __name__ == "__main__":

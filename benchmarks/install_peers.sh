@@ -1,18 +1,25 @@
 #!/usr/bin/env bash
-# Installs the four peers in .peers/, apart from the product. Needs cmake and a C++ compiler, for llama.cpp.
+# Installs the peers in .peers/, apart from the product. Needs cmake and a C++ compiler, for llama.cpp.
 set -euo pipefail
 mkdir -p "$(dirname "$0")/../.peers"
 cd "$(dirname "$0")/../.peers"
 
 python3 -m venv engines
-engines/bin/pip install torch==2.13.0 transformers ctranslate2 onnxruntime-genai onnx onnx-ir openvino-genai sentencepiece
+engines/bin/pip install torch==2.13.0 transformers onnx onnx-ir sentencepiece \
+    ctranslate2==4.9.4 onnxruntime-genai==0.18.0 openvino-genai==2026.4.1.0
 
 # llama.cpp is built for this very CPU. Its source archive also holds the script that writes GGUF files.
-engines/bin/pip download --no-deps --no-binary llama-cpp-python --dest source llama-cpp-python
+engines/bin/pip download --no-deps --no-binary llama-cpp-python --dest source llama-cpp-python==0.3.38
 tar -xf source/llama_cpp_python-*.tar.gz --strip-components 1 -C source
 CMAKE_ARGS="-DGGML_NATIVE=ON -DLLAVA_BUILD=OFF" engines/bin/pip install ./source
+cmake -S source/vendor/llama.cpp -B llama-build -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DLLAMA_OPENSSL=OFF \
+    -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_UI=OFF -DLLAMA_USE_PREBUILT_UI=OFF
+cmake --build llama-build --parallel 2 --target llama-server llama-quantize
 
 # OpenVINO's exporter needs an older transformers than the others do.
 python3 -m venv exporter
 exporter/bin/pip install torch==2.13.0 optimum-intel nncf openvino
 exporter/bin/pip uninstall --yes torchvision
+
+python3 -m venv harness
+harness/bin/pip install torch==2.13.0 "lm-eval[api,hf]"

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 SMOLLM2, GPT2 = "HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"
+GRANITE, SMOLLM2_LARGE = "ibm-granite/granite-4.0-350m", "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -47,3 +49,11 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores"
+
+
+def downloaded(model: str) -> Any:
+    from gpt_decoder.engine.loading import ModelFiles  # the peers' environment imports this file too
+
+    files = ModelFiles(model)
+    files.fetch_weights()
+    return files

@@ -35,17 +35,27 @@ def converted(target: Path, *command: Any) -> str:
     return str(target)
 
 
+def gguf(source: Any, folder: Path, kind: str) -> str:
+    """The model in one of llama.cpp's formats: q8_0, or q4_k_m, made from bfloat16 with no importance matrix."""
+    python, script = PEERS / "engines/bin/python", PEERS / "source/vendor/llama.cpp/convert_hf_to_gguf.py"
+    file = folder / f"{kind}.gguf"
+    if kind == "q4_k_m":
+        return converted(file, PEERS / "llama-build/bin/llama-quantize", gguf(source, folder, "bf16"), file, "Q4_K_M")
+    if json.loads(Path(source, "config.json").read_bytes())["model_type"] == "gpt2":
+        source = converted(folder / "resaved", python, "-c", RESAVE, source, folder / "resaved")
+    return converted(file, python, script, source, "--outtype", kind, "--outfile", file)
+
+
 class LlamaCpp:
     """Through its C interface, which has batches and none of the Python wrapper's overhead."""
 
-    def __init__(self, source: str, folder: Path, threads: int, flash_attention: bool) -> None:
+    def __init__(self, source: str, folder: Path, threads: int, flash_attention: bool, kind: str = "q8_0") -> None:
         import llama_cpp as api
 
-        script, file = PEERS / "source/vendor/llama.cpp/convert_hf_to_gguf.py", folder / "q8_0.gguf"
-        copy = converted(folder / "resaved", sys.executable, "-c", RESAVE, source, folder / "resaved")
-        converted(file, sys.executable, script, copy, "--outtype", "q8_0", "--outfile", file)
+        file = Path(gguf(source, folder, kind))
         api.llama_backend_init()
         self.api, model = api, api.llama_model_load_from_file(bytes(file), api.llama_model_default_params())
+        self.model = model
         self.size, self.contexts = api.llama_vocab_n_tokens(api.llama_model_get_vocab(model)), {}
         for sequences in (1, 8):
             options = api.llama_context_default_params()
@@ -85,6 +95,9 @@ class LlamaCpp:
 
     def logits(self, token_ids: Tokens) -> np.ndarray:
         return self._feed([token_ids], 0, every_position=True)
+
+    def weight_bytes(self) -> int:
+        return self.api.llama_model_size(self.model)
 
 
 class CTranslate2:

@@ -1,4 +1,4 @@
-"""One engine in a process of its own, which speed.py gives work to, a line of JSON at a time."""
+"""One engine in a process of its own, which workers.py gives work to, a line of JSON at a time."""
 
 import json
 import os
@@ -15,11 +15,11 @@ from peers import Tokens
 
 
 class Ours:
-    def __init__(self, source: str, folder: Path, threads: int) -> None:
+    def __init__(self, source: str, folder: Path, threads: int, **options: Any) -> None:
         os.environ["GPT_DECODER_THREADS"] = str(threads)
         from gpt_decoder import Engine, Sampling
 
-        self.engine = Engine.from_pretrained(source)
+        self.engine = Engine.from_pretrained(source, **options)
         self.greedy = lambda count, **more: Sampling(temperature=0, min_new_tokens=count, max_new_tokens=count, **more)
 
     def stream(self, prompt: Tokens, count: int) -> list[float]:
@@ -32,11 +32,25 @@ class Ours:
         self.engine.generate(prompt, self.greedy(count, num_beams=width))
 
     def logits(self, token_ids: Tokens) -> np.ndarray:
-        cache = self.engine._scheduler.new_cache(len(token_ids), "float")
-        return self.engine._scheduler.backend.forward([(cache, [token_ids])], every_position=True)
+        from gpt_decoder.engine.batch import Batch
+
+        batch, length = Batch(), len(token_ids)
+        batch.add(token_ids, 0, self.engine.storage.layout.consecutive_table(length), length, wanted=length)
+        self.engine.scheduler.cache_is_stale = True  # this writes over the pool's blocks
+        return self.engine.scheduler.forward(batch)
+
+    def greedy_texts(self, prompts: list[Tokens], count: int) -> dict[str, list[Tokens]]:
+        sampling, twin = self.greedy(count), self.engine.with_cache
+        ways = {
+            "alone": [twin("float").generate(prompt, sampling) for prompt in prompts],
+            "in a batch": twin("float").generate_many(prompts, sampling),
+            "with no cache": twin("off").generate_many(prompts, sampling),
+        }
+        return {way: [done.token_ids for done in results] for way, results in ways.items()}
 
     def weight_bytes(self) -> int:
-        return self.engine._scheduler.backend.nbytes
+        backend = self.engine.backend
+        return backend.decoder.nbytes if hasattr(backend, "decoder") else backend.model.get_memory_footprint()
 
 
 class Transformers:
@@ -48,9 +62,9 @@ class Transformers:
         torch.set_grad_enabled(False)
         self.tensor, self.model = torch.tensor, AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
 
-    def batch(self, prompts: list[Tokens], count: int, **options: Any) -> None:
+    def batch(self, prompts: list[Tokens], count: int, **options: Any) -> Any:
         tokens, lengths = self.tensor(prompts), {"min_new_tokens": count, "max_new_tokens": count}
-        self.model.generate(
+        return self.model.generate(
             tokens, attention_mask=tokens * 0 + 1, do_sample=False, pad_token_id=0, **lengths, **options
         )
 
@@ -65,11 +79,16 @@ class Transformers:
     def logits(self, token_ids: Tokens) -> np.ndarray:
         return self.model(self.tensor([token_ids])).logits[0].numpy()
 
+    def greedy_texts(self, prompts: list[Tokens], count: int) -> dict[str, list[Tokens]]:
+        return {"alone": [self.batch([prompt], count, use_cache=True)[0, len(prompt) :].tolist() for prompt in prompts]}
 
-def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file: str = "") -> float | None:
+
+def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file: str = "") -> Any:
     """Tokens per second; for beams, steps per second."""
     if work == "weight bytes":
         return engine.weight_bytes()
+    if work == "greedy":
+        return engine.greedy_texts(prompts, count)
     if work == "logits":
         np.save(file, engine.logits(prompts[0]))
         return 0
@@ -81,7 +100,7 @@ def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file:
     assert len(times) == count
     if work == "far":
         return (count - 1) / (times[-1] - times[0])
-    return (len(prompts[0]) if work == "prompt" else count) / (times[-1] - start)
+    return (len(prompts[0]) if count == 1 else count) / (times[-1] - start)
 
 
 def main() -> None:

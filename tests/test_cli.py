@@ -2,8 +2,10 @@ import io
 import json
 
 import pytest
+from support import run_python
 
 from gpt_decoder import Engine, Sampling
+from gpt_decoder.training.corpus import read_chats
 
 FRENCH = ("--model", "french-tiny", "--max-new-tokens", 8)
 
@@ -45,3 +47,49 @@ def test_stop_takes_a_backslash_n_for_a_newline(command):
     whole = command(*arguments)
     assert whole.count("\n") > 1
     assert command(*arguments, "--stop", "\\n") == whole[: whole.index("\n") + 1]
+
+
+def test_help_and_usage_errors_import_no_torch():
+    program = "import sys, gpt_decoder_command as command\n"
+    program += "try: command.main(sys.argv[1:])\nexcept SystemExit: print('torch' in sys.modules)"
+    for arguments in (["--help"], ["train", "--help"], ["generate", "--weights", "int3"]):
+        assert run_python("-c", program, *arguments).endswith("False\n")
+
+
+def test_the_commands_choices_are_the_librarys():
+    from gpt_decoder.dates import judge
+    from gpt_decoder.engine import backends, engine, loading
+    from gpt_decoder.training.presets import PRESETS
+    from gpt_decoder_command import dates, models, text
+
+    assert (text.WEIGHTS, text.CACHES) == (backends.WEIGHTS, engine.CACHES)
+    assert (text.DEFAULT_MODEL, text.CHAT_MODEL) == (loading.DEFAULT_MODEL, loading.GRANITE)
+    assert (tuple(judge.ORDERS), judge.DEFAULT_MAX_YEAR, tuple(PRESETS)) == (
+        dates.ORDERS,
+        dates.DEFAULT_MAX_YEAR,
+        models.PRESETS,
+    )
+
+
+def test_a_chat_is_retried_saved_and_cleared(command, chat_folder, tmp_path, monkeypatch):
+    file = tmp_path / "chats.jsonl"
+    lines = [
+        "/retry",
+        "One",
+        "Two",
+        "/retry",
+        f"/save {tmp_path}/no/such",
+        f"/save {file}",
+        "/clear",
+        "Three",
+        f"/save {file}",
+    ]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
+    printed = command("chat", "--model", chat_folder, "--temperature", 0, "--max-new-tokens", 30)
+    first, second = read_chats(file)
+    assert [turn["content"] for turn in first[::2] + second[::2]] == ["One", "Two", "Three"]
+    assert (
+        first[3]["content"]
+        == Engine.from_pretrained(chat_folder).generate(first[:3], Sampling(0, max_new_tokens=30)).text
+    )
+    assert printed.count("\n") >= 4 and "\x1b" not in printed

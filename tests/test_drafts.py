@@ -48,7 +48,10 @@ def test_a_processor_sees_each_real_position_once():
 
 
 def test_no_draft_in_a_busy_batch():
-    engine, sampling = Engine.from_pretrained("french-tiny", draft="lookup"), Sampling(max_new_tokens=12, **SETTINGS[-1])
+    engine, sampling = (
+        Engine.from_pretrained("french-tiny", draft="lookup"),
+        Sampling(max_new_tokens=12, **SETTINGS[-1]),
+    )
     results = engine.generate_many([PROMPT] * 6, replace(sampling, min_new_tokens=12))
     assert not any(step.from_draft for done in results for step in done.steps)
     assert any(step.from_draft for step in engine.generate(PROMPT, sampling).steps)

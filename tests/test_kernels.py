@@ -14,7 +14,9 @@ from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampli
 from gpt_decoder.engine.batch import Batch
 from gpt_decoder.engine.seq2seq import start_on_pytorch
 from gpt_decoder.kernels import compiling, team
+from gpt_decoder.kernels.packing import block_matrices
 from gpt_decoder.kernels.seq2seq import Seq2Seq
+from gpt_decoder.kernels.weights import HADAMARD, bits_of
 
 
 def relative_error(logits, expected):
@@ -50,6 +52,41 @@ def test_the_step_matches_pytorch_on_odd_shapes(tokenizer, shape, heads, pieces,
     logits = logits_of(engine, *(piece.tolist() for piece in tokens.split(pieces)))
     assert engine.path == "int8 kernels"
     assert relative_error(logits, model(tokens[None]).logits[0].detach().numpy()) < 0.05
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+@pytest.mark.parametrize("shape", [{}, {"hidden_size": 150, "head_dim": 16, "num_key_value_heads": 4}], ids=str)
+@torch.no_grad()
+def test_odd_shapes_equal_pytorch_on_the_rounded_weights(tokenizer, bits, shape):
+    """What is left is the rounding of activations, so a fault in a format cannot hide behind its coarseness."""
+    model, tokens = tiny_model(initializer_range=0.07, **shape), random_ids(14)
+    engine = Engine(model, tokenizer, weights=f"int{bits}")
+    for kind, names in block_matrices(model.config).items():
+        for layer, block in enumerate(model.model.layers if names else ()):
+            matrices, weights = (
+                getattr(engine.backend.decoder.model.weights, kind),
+                [block.get_submodule(name).weight for name in names],
+            )
+            values = (
+                matrices.values[layer]
+                .transpose(1, 4, 2, 3, 0, 5)
+                .reshape(-1, matrices.scales.shape[2], 8 * bits_of(matrices))
+            )
+            values = (
+                values - 128.0 if bits_of(matrices) == 8 else np.concatenate((values & 15, values >> 4), axis=2) - 7.5
+            )
+            scales = torch.from_numpy(matrices.scales[layer]).view(torch.bfloat16).float().transpose(1, 2).flatten(0, 1)
+            rounded = ((values * scales.numpy()[..., None]) @ HADAMARD).reshape(
+                len(values), -1
+            ) * matrices.input_scales[layer]
+            for weight in weights:
+                part, rounded = rounded[: len(weight), : weight.shape[1]], rounded[len(weight) :]
+                assert relative_error(part, weight.numpy()) < {8: 0.01, 4: 0.13}[bits]
+                weight.copy_(torch.from_numpy(part))
+    logits = logits_of(engine, tokens[:13], tokens[13:])
+    assert engine.path == f"int{bits} kernels"
+    assert relative_error(logits, model(torch.tensor([tokens])).logits[0].numpy()) < 0.03
+    assert np.array_equal(logits, logits_of(engine, tokens))
 
 
 @torch.no_grad()
@@ -129,7 +166,7 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
     target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
     chosen = "odd_shapes or saturate or expected_path"
-    assert "4 passed" in run_python("-m", "pytest", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+    assert "8 passed" in run_python("-m", "pytest", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
 def test_the_expected_path_is_taken():

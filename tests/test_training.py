@@ -142,7 +142,7 @@ def test_evaluate_matches_transformers_token_by_token(pair, tokenizer, tmp_path,
         nats -= float(
             pair[1](torch.tensor([token_ids[start:position]])).logits[0, -1].log_softmax(0)[token_ids[position]]
         )
-    result = evaluate(pair[0], tokenizer, [tmp_path / "a.txt"], window=24, stride=stride)
+    result = evaluate(Engine(pair[0], tokenizer), [tmp_path / "a.txt"], window=24, stride=stride)
     assert result.perplexity == pytest.approx(math.exp(nats / (len(token_ids) - 1)), rel=1e-4)
     assert result.bits_per_byte == pytest.approx(nats / math.log(2) / (len(TEXT[:60].encode()) - 1), rel=1e-4)
 

@@ -72,17 +72,21 @@ class Block(nn.Module):
         written_out: bool,
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Returns the new hidden states, then the self- and cross-attention weights if written out."""
-        block_input = hidden
         attended, weights = self.self_attn(self.input_layernorm(hidden), mask, rotation, cache, written_out)
-        hidden = self.add(hidden, self.attention_output_norm(attended))
+        attended = self.attention_output_norm(attended)
+        if self.parallel:
+            return self.add(hidden, self.feed_forward(hidden) + attended), weights, None
+        hidden = self.add(hidden, attended)
         cross_weights = None
         if encoded is not None:
             attended, cross_weights = self.cross_attn(
                 self.cross_layernorm(hidden), encoded.mask, encoded.states, encoded.cache, written_out
             )
             hidden = self.add(hidden, attended)
-        fed_forward = self.mlp(self.post_attention_layernorm(block_input if self.parallel else hidden))
-        return self.add(hidden, self.mlp_output_norm(fed_forward)), weights, cross_weights
+        return self.add(hidden, self.feed_forward(hidden)), weights, cross_weights
+
+    def feed_forward(self, hidden: Tensor) -> Tensor:
+        return self.mlp_output_norm(self.mlp(self.post_attention_layernorm(hidden)))
 
     def add(self, hidden: Tensor, output: Tensor) -> Tensor:
         """The residual connection."""

@@ -16,6 +16,7 @@ from torch import Tensor
 from .config import GPTDecoderConfig
 
 SINGLE_FILE, INDEX_FILE = "model.safetensors", "model.safetensors.index.json"
+TIED = ("model.embed_tokens.weight", "lm_head.weight")
 NOT_WEIGHTS = r"rotary_emb\.inv_freq$|\.(attn|attention)\.(masked_)?bias$"  # tables and masks that older files saved
 # For each family, patterns and their replacements, applied in order.
 RENAMES = {
@@ -116,6 +117,9 @@ class Checkpoint(Mapping[str, Tensor]):
             for name, shape in saved.items():
                 for ours, part in convert_weight(self.family, config, name, torch.empty(shape, device="meta")).items():
                     self.origins[ours], self.shapes[ours] = (file, name), part.shape
+        for name, twin in (TIED, TIED[::-1]) if config.tie_word_embeddings else ():
+            if name not in self and twin in self:
+                self.origins[name], self.shapes[name] = self.origins[twin], self.shapes[twin]
 
     def __getitem__(self, name: str) -> Tensor:
         file, saved_name = self.origins[name]
@@ -132,18 +136,15 @@ class Checkpoint(Mapping[str, Tensor]):
     def __len__(self) -> int:
         return len(self.origins)
 
-    def match(self, model: Any) -> bool:
-        """Refuse, unless these are exactly the weights of `model`, which may be on the meta device.
-
-        Returns whether the head is the table of embeddings.
-        """
-        tied = ("model.embed_tokens.weight", "lm_head.weight")
-        for name, other in (tied, tied[::-1]) if self.config.tie_word_embeddings else ():
-            if name not in self and other in self:
-                self.origins[name], self.shapes[name] = self.origins[other], self.shapes[other]
+    def refuse_unless_matching(self, model: Any) -> None:
+        """These must be exactly the weights of `model`, which may be on the meta device."""
         expected = {name: weight.shape for name, weight in model.state_dict().items()}
         mismatched = [name for name, shape in expected.items() if self.shapes.get(name, shape) != shape]
         refuse_faults(self.folder, expected.keys() - self.keys(), mismatched, self.keys() - expected.keys())
-        if self.config.tie_word_embeddings and self.origins[tied[0]] != self.origins[tied[1]]:
-            return torch.equal(self[tied[0]], self[tied[1]])
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether the head is the table of embeddings."""
+        if self.config.tie_word_embeddings and self.origins[TIED[0]] != self.origins[TIED[1]]:
+            return torch.equal(self[TIED[0]], self[TIED[1]])
         return self.config.tie_word_embeddings

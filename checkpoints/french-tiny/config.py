@@ -159,8 +159,10 @@ class GPTDecoderConfig(PreTrainedConfig):
                 f"not {self.rotary_dim}."
             )
         windows = self.attention_windows
-        if windows and (len(windows) != self.num_hidden_layers or min(windows) < 0 or self.is_encoder_decoder):
-            raise ValueError("attention_windows needs a size of 0 or more for each layer, and a model with no encoder.")
+        if windows and (len(windows) != self.num_hidden_layers or min(windows) < 0):
+            raise ValueError("attention_windows needs a size of 0 or more for each layer.")
+        if self.is_encoder_decoder and (windows or self.parallel_residual):
+            raise ValueError("attention_windows and parallel_residual are for models with no encoder.")
         if scaling := self.rotary_scaling:
             if (kind := scaling.get("rope_type")) not in ROTARY_SCALINGS:
                 raise ValueError(

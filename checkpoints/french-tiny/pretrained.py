@@ -10,7 +10,17 @@ from transformers import GenerationConfig, PreTrainedConfig, PreTrainedModel, in
 from transformers.utils import cached_file
 
 from .cache import KVCache
-from .checkpoint import INDEX_FILE, NOT_WEIGHTS, RENAMES, SINGLE_FILE, Checkpoint, damaged, refuse_faults, weight_files
+from .checkpoint import (
+    INDEX_FILE,
+    NOT_WEIGHTS,
+    RENAMES,
+    SINGLE_FILE,
+    TIED,
+    Checkpoint,
+    damaged,
+    refuse_faults,
+    weight_files,
+)
 from .config import GPTDecoderConfig
 from .norms import RMSNormPlusOne
 from .transformers_private import GenerationHooks
@@ -72,7 +82,12 @@ class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
         if "generation_config" not in kwargs:
             kwargs["generation_config"] = read_generation_config(source, config, **hub_options)
         checkpoint = Checkpoint(_folder_with_weights(source, hub_options), config)
-        weights = {name: tensor.clone(memory_format=torch.contiguous_format) for name, tensor in checkpoint.items()}
+        names = [
+            name
+            for name in checkpoint
+            if name != TIED[1] or checkpoint.origins[name] != checkpoint.origins.get(TIED[0])
+        ]
+        weights = {name: checkpoint[name].clone(memory_format=torch.contiguous_format) for name in names}
         loaded: Any = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
         loaded[0].name_or_path = loaded[0].config.name_or_path = source
         return loaded

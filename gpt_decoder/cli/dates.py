@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -11,37 +11,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..dates.files import SUFFIXES, ColumnJob, default_output, notes, open_table
-from ..dates.judge import DEFAULT_MAX_YEAR, ORDERS, check_options
+from ..dates.judge import check_options
 from ..dates.tables import MAX_ROWS, TableError, column_names
 from ..dates.translator import DateTranslator, Reading
 
 
-def declare_dates(parser: ArgumentParser) -> None:
-    """Translate written dates to ISO 8601."""
-    parser.add_argument(
-        "inputs",
-        nargs="*",
-        metavar="TEXT_OR_FILE",
-        help="texts, or one CSV or .xlsx file (default: lines of standard input)",
-    )
-    parser.add_argument("--column", help="the name of the file's column of dates")
-    parser.add_argument(
-        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it)"
-    )
-    parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
-    parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")
-    parser.add_argument(
-        "--max-year",
-        type=int,
-        default=DEFAULT_MAX_YEAR,
-        help="the latest that a two-digit year can mean (default: %(default)s)",
-    )
-    parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
-    parser.add_argument("--model", default="dates", help="another date checkpoint")
-    parser.set_defaults(run=_dates)
-
-
-def _dates(options: Namespace) -> None:
+def run_dates(options: Namespace) -> None:
     check_options(options.order, options.max_year)
     names_a_file = len(options.inputs) == 1 and options.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
     if names_a_file or options.column is not None or options.output:

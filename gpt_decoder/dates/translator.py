@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..engine.backends import check_weights
 from ..engine.loading import ModelFiles
 from ..engine.seq2seq import Seq2SeqDecoder, cross_attention
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
@@ -22,7 +21,8 @@ Reading = tuple[str, float] | DateResult  # a transcript and its confidence, or 
 class DateTranslator:
     def __init__(self, model: Any, tokenizer: Any, *, weights: str = "float32") -> None:
         """By default the model runs as it is, on PyTorch. `weights` is as in from_pretrained."""
-        check_weights(weights)
+        if weights not in ("auto", "float32", "int8"):
+            raise ValueError(f'weights must be "auto", "float32" or "int8", not {weights!r}.')
         self.model, self.tokenizer = model.eval(), tokenizer
         self.threshold = getattr(model.config, "confidence_threshold", DEFAULT_THRESHOLD)
         self._names = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))

@@ -24,6 +24,8 @@ def log_softmax(scores: Scores) -> Scores:
 
 def log_total(scores: Scores) -> float:
     """What log_softmax takes from every score, for when only a few tokens' log-probabilities are wanted."""
+    if len(scores) == 1:
+        return float(scores[0])
     peak = scores.max()
     shifted = scores - peak
     return float(peak) + math.log(np.exp(shifted, out=shifted).sum())

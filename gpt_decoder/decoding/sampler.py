@@ -66,19 +66,14 @@ class Sampler:
         Only the built-in filters run: the caller's may count on seeing just the real text.
         """
         chain = [(name, apply) for name, apply in self.chain if name in RANGES]
-        scores = apply_chain(chain, logits[None], [history])[-1][1][0]
-        survivors = np.flatnonzero(scores > -np.inf)
-        return draw(survivors, scores[survivors], self.noise_key(len(history) - self.prompt_length))
+        return self._choose(apply_chain(chain, logits[None], [history])[-1][1][0], history)[0]
 
     def advance(self, logits: np.ndarray) -> list[Step]:
         """logits: [1, vocabulary]. Returns the one new step."""
         history, raw = self.sequences[0], logits[0]
-        generated = len(history) - self.prompt_length
         stages = apply_chain(self.chain, logits, self.sequences)
         scores = stages[-1][1][0]
-        survivors = np.flatnonzero(scores > -np.inf)
-        kept = scores[survivors]
-        token = draw(survivors, kept, self.noise_key(generated))
+        token, kept = self._choose(scores, history)
 
         before, after = log_total(raw), log_total(kept)
         candidates = {
@@ -88,5 +83,14 @@ class Sampler:
             for rival in [*best_tokens(raw, self.rivals).tolist(), token]
         }
         self.sequences = [[*history, token]]
-        self.done = token in self.end_tokens or generated + 1 == self.sampling.max_new_tokens
+        self.done = token in self.end_tokens or len(history) - self.prompt_length + 1 == self.sampling.max_new_tokens
         return [Step(token, candidates[token].logprob, tuple(candidates.values()))]
+
+    def _choose(self, scores: Scores, history: list[int]) -> tuple[int, Scores]:
+        """The token, and the scores of those that it was drawn among."""
+        if self.sampling.temperature == 0:
+            token = int(scores.argmax())
+            return token, scores[token : token + 1]
+        survivors = np.flatnonzero(scores > -np.inf)
+        kept = scores[survivors]
+        return draw(survivors, kept, self.noise_key(len(history) - self.prompt_length)), kept

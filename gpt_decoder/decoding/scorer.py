@@ -9,7 +9,7 @@ from .records import Candidate, Step
 
 
 class Scorer:
-    """It takes a Sampler's place. Its tokens are known in advance, so a step checks many of them, as it does a draft."""
+    """It takes a Sampler's place. Its tokens are known in advance, so a step checks many of them, like a draft."""
 
     parents = [0]
 

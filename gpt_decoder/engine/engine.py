@@ -69,7 +69,7 @@ class Engine:
         _check_options(weights, cache, cache_budget, device, draft)
         if not isinstance(getattr(model, "config", None), GPTDecoderConfig) or model.config.is_encoder_decoder:
             raise ValueError("model must be a GPTDecoderForCausalLM; its from_pretrained reads other families.")
-        self.backend = model if isinstance(model, Backend) else backend_for_model(model, weights, device)
+        self.backend = model if isinstance(model, Backend) else backend_for_model(model, tokenizer, weights, device)
         self.config, self.tokenizer, self.path = self.backend.config, tokenizer, self.backend.path
         listed = self.backend.generation_config.eos_token_id
         listed = self.config.eos_token_id if listed is None else listed
@@ -114,7 +114,8 @@ class Engine:
     ) -> "Engine":
         """Load a Hub name, a folder or "french-tiny".
 
-        weights: "int8" (the CPU kernels), "float32" (PyTorch), or "auto": PyTorch with a GPU, and otherwise int8.
+        weights: "int8" or "int4" (the CPU kernels), "float32" (PyTorch), or "auto": a GPU if there is one, and
+            otherwise int8, unless only int4 fits in memory.
         cache: "float", "int8" or "off". cache_budget: the most bytes that the cache may take.
         device: "cpu" or a GPU. By default, a CUDA GPU if there is one that works.
         draft: "off", "lookup" or a smaller model with the same tokenizer. By default, lookup on the kernels.
@@ -122,7 +123,6 @@ class Engine:
         _check_options(weights, cache, cache_budget, device, draft)
         files = ModelFiles(name)
         backend = load_backend(files, weights, device, on_progress)
-        return_freed_memory()
         engine = cls(backend, files.tokenizer(), cache=cache, cache_budget=cache_budget, draft=draft)
         engine.folder = files.folder
         return_freed_memory()
@@ -221,10 +221,10 @@ class Engine:
             text = TextStream(self.tokenizer, token_ids if continues_text(prompt, options) else [], sampling.stop)
             policy: Sampler | BeamSearch
             if sampling.num_beams == 1:
-                policy = Sampler(token_ids, sampling, self.end_tokens, self._grammar(sampling), rivals)
+                policy = Sampler(token_ids, sampling, self.end_tokens, self.compile_constraint(sampling), rivals)
             else:
                 policy = BeamSearch(
-                    token_ids, sampling, self.end_tokens, text.would_stop, self._grammar(sampling), rivals
+                    token_ids, sampling, self.end_tokens, text.would_stop, self.compile_constraint(sampling), rivals
                 )
             runs.append(Run(self.scheduler, sampling, policy, self.end_tokens, text))
         self._notice_new_weights()
@@ -273,7 +273,7 @@ class Engine:
                 "Shorten the prompt, lower max_new_tokens or num_beams, or raise cache_budget."
             )
 
-    def _grammar(self, sampling: Sampling) -> Any:
+    def compile_constraint(self, sampling: Sampling) -> Any:
         if not sampling.constraint:
             return None
         from ..decoding.constraints import compile_grammar  # llguidance is imported only for those who use it

@@ -10,6 +10,7 @@ from ..kernels.decoder import Decoder
 from ..kernels.packing import Weights
 from ..kernels.stack import NONE
 from ..kernels.step import Cache
+from ..kernels.weights import bits_of
 from .batch import BLOCK_TOKENS, Batch, Layout, blocks_for
 from .blocks import first_visible_block
 from .storage import Storage
@@ -20,10 +21,10 @@ assert BLOCK_TOKENS == LANES
 class KernelBackend:
     dtype, device = torch.float32, torch.device("cpu")  # of a float cache
 
-    def __init__(self, config: Any, generation_config: Any, packed: Weights) -> None:
+    def __init__(self, config: Any, generation_config: Any, packed: Weights, aside: str = "") -> None:
         self.config, self.generation_config, self.decoder = config, generation_config, Decoder(config, packed)
-        self.weights = "int8"
-        self.path = f"{self.weights} kernels"
+        self.weights = f"int{bits_of(packed.down)}"
+        self.path = f"{self.weights} kernels{aside}"
         self.layout = Layout.of(config)
         self.places = np.array(self.layout.places, np.int64)
         self.block_shape = (self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS, config.head_dim)

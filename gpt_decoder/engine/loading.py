@@ -49,7 +49,7 @@ class ModelFiles:
     """A model's folder: the one named, a shipped one, or one of the Hub's cache. The Hub is asked once."""
 
     def __init__(self, name: str | os.PathLike) -> None:
-        self.name = os.fspath(name)
+        self.name, self._tokenizer = os.fspath(name), None
         self.download = None if Path(locate(name)).is_dir() else Download(self.name)
 
     @property
@@ -85,6 +85,10 @@ class ModelFiles:
         return model
 
     def tokenizer(self) -> Any:
+        self._tokenizer = self._read_tokenizer() if self._tokenizer is None else self._tokenizer
+        return self._tokenizer
+
+    def _read_tokenizer(self) -> Any:
         with self._explained():
             try:
                 tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)

@@ -36,9 +36,13 @@ def free_memory() -> int:
     return free
 
 
+def has_room(weight_bytes: int) -> bool:
+    return WORKING_SHARE * weight_bytes <= free_memory()
+
+
 def check_room(name: str, weight_bytes: int) -> None:
-    if (needed := int(WORKING_SHARE * weight_bytes)) > (free := free_memory()):
-        raise NotEnoughMemory(name, needed, free)
+    if not has_room(weight_bytes):
+        raise NotEnoughMemory(name, int(WORKING_SHARE * weight_bytes), free_memory())
 
 
 def return_freed_memory() -> None:

@@ -1,5 +1,6 @@
 """The loop: plan a batch, run the model on it, choose each run's next token, commit. It holds no tensor."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -225,4 +226,4 @@ class Scheduler:
         """The parent's other threads are gone, so their turn will never end, and nobody reads their runs."""
         self._turns = Turns()
         for run in self.runs:
-            run.wanted = 0
+            run.wanted = -math.inf

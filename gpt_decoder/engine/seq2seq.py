@@ -4,7 +4,6 @@ It does not go through the scheduler, whose step records cost more for each toke
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -14,6 +13,7 @@ import torch
 
 from ..kernels.coverage import model_not_covered
 from .backends import use_kernels
+from .threads import map_on_threads
 
 BATCH_TOKENS = 1024
 
@@ -68,14 +68,8 @@ class Seq2SeqDecoder:
         def decode(batch: list[int]) -> list[tuple[int, tuple[list[int], float]]]:
             return list(zip(batch, self.decode([sources[index] for index in batch]), strict=True))
 
-        batches, threads = list(batches_by_length(sources)), torch.get_num_threads()
-        if len(batches) < 2 or threads == 1:
-            return dict(chain.from_iterable(map(decode, batches)))
-        try:
-            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-                return dict(chain.from_iterable(pool.map(decode, batches)))
-        finally:
-            torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
+        batches = list(batches_by_length(sources))
+        return dict(chain.from_iterable(map(decode, batches) if len(batches) < 2 else map_on_threads(decode, batches)))
 
 
 def batches_by_length(sources: Sequence[list[int]]) -> Iterator[list[int]]:

@@ -4,6 +4,7 @@ import codecs
 import copy
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 INVALID = "\ufffd"  # what stands for bytes that are not a character
@@ -19,10 +20,19 @@ def decode(tokenizer: Any, token_ids: Sequence[int]) -> str:
     return tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
+class _Plain:
+    """A tokenizer written in Python, with the two methods of a compiled one that we use."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.id_to_token = tokenizer.convert_ids_to_tokens
+        self.decode = partial(tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
+
 def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
     """What a token adds to a text, or None for a control token. Some tokenizers write a space only after another."""
-    name, alone = tokenizer.convert_ids_to_tokens(token_id) or "", decode(tokenizer, [token_id])
-    if not alone and (not name or tokenizer.decode([token_id], clean_up_tokenization_spaces=False)):
+    backend = getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # quicker than through transformers
+    name, alone = backend.id_to_token(token_id) or "", backend.decode([token_id])
+    if not alone and (not name or backend.decode([token_id], skip_special_tokens=False)):
         return None
     if alone != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
         return bytes.fromhex(fallback[1])
@@ -30,7 +40,7 @@ def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | 
         return bytes(BYTE_OF[character] for character in name)
     if previous is None:
         return alone.encode()
-    return decode(tokenizer, [previous, token_id])[len(decode(tokenizer, [previous])) :].encode()
+    return backend.decode([previous, token_id])[len(backend.decode([previous])) :].encode()
 
 
 class TextStream:

@@ -12,7 +12,7 @@ from ..engine.loading import SHIPPED, app_model, shipped_file
 from .export import export
 
 HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # our name, and the Hub's
-PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js")
+PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js", "*.txt")
 CHECKPOINT_FILES = ("*.safetensors", "*.json", "*.py", "*.md", "*.png")
 CPU_TORCH = "--extra-index-url https://download.pytorch.org/whl/cpu\ntorch==2.13.0+cpu"
 

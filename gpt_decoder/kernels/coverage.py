@@ -27,7 +27,7 @@ INERT = """
     format_version dropout initializer_range use_cache pad_token_id bos_token_id eos_token_id decoder_start_token_id
     auto_map confidence_threshold
 """
-NOT_WITH_AN_ENCODER = ("qk_norm", "output_norms", "parallel_residual")
+NOT_WITH_AN_ENCODER = ("qk_norm", "output_norms")
 HEAD_MULTIPLE = 16
 
 
@@ -56,3 +56,17 @@ def model_not_covered(model: Any) -> str | None:
         expected = type(model)(model.config)
     held, described = ({name: weight.shape for name, weight in each.state_dict().items()} for each in (model, expected))
     return None if held == described else "its weights are not those that its config describes"
+
+
+def bits_for(config: Any, matrix: str, bits: int) -> int:
+    """Keys and values suffer most from rounding. With grouped-query attention they are few, and keep eight bits."""
+    return 8 if matrix == "qkv" and config.num_key_value_heads < config.num_attention_heads else bits
+
+
+def packed_bytes(config: Any, parameters: int, bits: int) -> int:
+    """About what the packed weights take. The head and the embeddings always have eight bits."""
+    tables = config.vocab_size * config.hidden_size * (1 if config.tie_word_embeddings else 2)
+    heads = config.num_attention_heads + 2 * config.num_key_value_heads
+    qkv = config.num_hidden_layers * heads * config.head_dim * config.hidden_size
+    total_bits = 8 * tables + bits_for(config, "qkv", bits) * qkv + bits * (parameters - tables - qkv)
+    return total_bits // 8 + parameters // 32  # and a scale of two bytes for every 64

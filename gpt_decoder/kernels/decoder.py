@@ -1,22 +1,15 @@
 """A causal model on the kernels. In PyTorch: model.causal_lm.GPTDecoderForCausalLM."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
-from .packing import Packer, Progress, Weights
+from .packing import Weights
 from .stack import Stack
 from .step import Cache
 from .team import thread_count
 from .weights import unpack_rows
-
-
-def pack_decoder(
-    config: Any, weights: Mapping[str, Tensor], tied: bool, progress: Progress = lambda _: None
-) -> Weights:
-    return Packer(config, weights, "model", config.num_hidden_layers).pack(["lm_head"], not tied, progress)
 
 
 class Decoder(Stack):

@@ -1,27 +1,33 @@
-"""The int8 matrix product. In PyTorch: outputs = functional.linear(inputs, weight, bias)."""
+"""The matrix product, in integers. In PyTorch: outputs = functional.linear(inputs, weight, bias)."""
 
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .compiling import DOT_PRODUCT, inlined, kernel
 from .vectors import (
     butterfly,
     dot_bytes,
+    dot_nibbles,
     filled,
+    finish_nibbles,
     fold,
+    high_nibbles,
     largest,
     load,
     load_bytes,
+    low_nibbles,
     maximum,
     prefetch,
     rounded,
     store,
     total,
 )
-from .weights import GROUP, TILE, Matrices
+from .weights import GROUP, PLANES, TILE, Matrices
 
-PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._dot_with_avx2
+PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._multiply_pairs
 LINE = 64  # bytes that memory delivers at a time
-LEAD = 2 * GROUP * TILE  # how many bytes ahead of its arithmetic a thread asks for weights
+LEAD = 512  # how many bytes ahead of its arithmetic a thread asks for weights, in each plane
 
 
 class Activations(NamedTuple):
@@ -29,7 +35,7 @@ class Activations(NamedTuple):
 
     values: Any  # int8 [rows, inputs]
     scales: Any  # float32 [rows, groups]
-    offsets: Any  # int32 [rows, groups]: cancels the 128 that was added to every weight
+    sums: Any  # float32 [rows, groups]: of the values, to cancel what was added to every weight
 
 
 @kernel
@@ -49,66 +55,97 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
         values = rounded(values * (1 / scale))
         store(into.values, (row, group * GROUP), values)
         into.scales[row, group] = scale
-        into.offsets[row, group] = -128 * total(values)
+        into.sums[row, group] = total(values)
 
 
 @inlined
-def _weights_at(values: Any, group: int, quad: int, ahead: tuple[int, int]) -> Any:
-    """Also asks memory for later weights: from byte ahead[0] on, and ahead[1] bytes for each line that is used."""
-    lines = 4 * TILE // LINE
-    for line in range(lines):
-        prefetch(values, (0, 0, 0, ahead[0] + ahead[1] * ((group * (GROUP // 4) + quad) * lines + line)))
-    return load_bytes(values, (group, quad, 0, 0), TILE)
+def _weights_at(planes: Any, group: int, turn: int, bits: int, ahead: tuple[int, int]) -> Any:
+    """One turn's bytes of a group, whose number counts from the matrix's first.
+
+    Also asks memory for later ones: from byte ahead[0] of a plane on, and ahead[1] bytes for each line that is used.
+    """
+    plane, start = turn % PLANES, (group * (bits // 2) + turn // PLANES) * 4 * TILE
+    for line in range(4 * TILE // LINE):
+        prefetch(planes, (plane, 0, 0, 0, 0, ahead[0] + ahead[1] * (start // LINE + line)))
+    return load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
 
 
 @inlined
-def _one_row(values: Any, scales: Any, inputs: Activations, row: int, ahead: tuple[int, int]) -> Any:
+def _add_products(inputs: Activations, row: int, column: int, weights: Any, sums: Any, bits: int) -> Any:
+    if bits == 8:
+        return dot_bytes(inputs.values, (row, column), weights, sums)
+    sums = dot_nibbles(inputs.values, (row, column), low_nibbles(weights), sums)
+    return dot_nibbles(inputs.values, (row, column + GROUP // 2), high_nibbles(weights), sums)
+
+
+@inlined
+def _scaled(inputs: Activations, row: int, group: int, sums: Any, scales: Any, bits: int) -> Any:
+    """A group's sums of products, as real numbers."""
+    products, offset = (sums, 128.0) if bits == 8 else (finish_nibbles(sums), 7.5)
+    return (products - np.float32(offset) * inputs.sums[row, group]) * (scales * inputs.scales[row, group])
+
+
+@inlined
+def _one_row(planes: Any, scales: Any, tile: int, inputs: Activations, row: int, ahead: Any, bits: int) -> Any:
     result = filled(0.0, TILE)
-    for group in range(len(values)):
-        sums = filled(inputs.offsets[row, group], TILE)
-        for quad in range(GROUP // 4):
-            weights = _weights_at(values, group, quad, ahead)
-            sums = dot_bytes(inputs.values, (row, group * GROUP + 4 * quad), weights, sums)
-        result += sums * (load(scales, (group, 0), TILE) * inputs.scales[row, group])
+    for group in range(len(scales)):
+        sums = filled(0, TILE)
+        for turn in range(2 * bits):
+            weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
+            sums = _add_products(inputs, row, group * GROUP + 4 * turn, weights, sums, bits)
+        result += _scaled(inputs, row, group, sums, load(scales, (group, 0), TILE), bits)
     return result
 
 
 @inlined
-def _four_rows(values: Any, scales: Any, inputs: Activations, rows: tuple[int, ...], ahead: tuple[int, int]) -> Any:
+def _four_rows(planes: Any, scales: Any, tile: int, inputs: Activations, rows: Any, ahead: Any, bits: int) -> Any:
     """The same sums as _one_row, but each weight is loaded once for four rows."""
     a, b, c, d = rows
     result_a = result_b = result_c = result_d = filled(0.0, TILE)
-    for group in range(len(values)):
-        sums_a, sums_b = filled(inputs.offsets[a, group], TILE), filled(inputs.offsets[b, group], TILE)
-        sums_c, sums_d = filled(inputs.offsets[c, group], TILE), filled(inputs.offsets[d, group], TILE)
-        for quad in range(GROUP // 4):
-            weights, column = _weights_at(values, group, quad, ahead), group * GROUP + 4 * quad
-            sums_a = dot_bytes(inputs.values, (a, column), weights, sums_a)
-            sums_b = dot_bytes(inputs.values, (b, column), weights, sums_b)
-            sums_c = dot_bytes(inputs.values, (c, column), weights, sums_c)
-            sums_d = dot_bytes(inputs.values, (d, column), weights, sums_d)
+    for group in range(len(scales)):
+        sums_a = sums_b = sums_c = sums_d = filled(0, TILE)
+        for lap in range(2 * bits // PLANES):
+            for plane in range(PLANES):
+                turn = lap * PLANES + plane
+                weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
+                column = group * GROUP + 4 * turn
+                sums_a = _add_products(inputs, a, column, weights, sums_a, bits)
+                sums_b = _add_products(inputs, b, column, weights, sums_b, bits)
+                sums_c = _add_products(inputs, c, column, weights, sums_c, bits)
+                sums_d = _add_products(inputs, d, column, weights, sums_d, bits)
         scale = load(scales, (group, 0), TILE)
-        result_a += sums_a * (scale * inputs.scales[a, group])
-        result_b += sums_b * (scale * inputs.scales[b, group])
-        result_c += sums_c * (scale * inputs.scales[c, group])
-        result_d += sums_d * (scale * inputs.scales[d, group])
+        result_a += _scaled(inputs, a, group, sums_a, scale, bits)
+        result_b += _scaled(inputs, b, group, sums_b, scale, bits)
+        result_c += _scaled(inputs, c, group, sums_c, scale, bits)
+        result_d += _scaled(inputs, d, group, sums_d, scale, bits)
     return result_a, result_b, result_c, result_d
+
+
+@inlined
+def _multiply_tile(matrices: Matrices, layer: int, tile: int, inputs: Activations, outputs: Any, bits: int) -> None:
+    planes, scales, column = matrices.values[layer], matrices.scales[layer, tile], tile * TILE
+    bias, last = load(matrices.biases, (layer, column), TILE), len(outputs) - 1
+    passes, size = last // 4 + 1, len(scales) * bits * 2 * TILE
+    pace = LINE // passes
+    for row in range(0, last + 1, 4):
+        # Each of several passes over this tile fetches a part of the next one, so that memory is never idle.
+        first = (tile + 1) * size + row // 4 * (size // passes) - pace * (tile * size // LINE)
+        ahead = (LEAD if passes == 1 else first, pace)
+        if row == last:
+            store(outputs, (row, column), _one_row(planes, scales, tile, inputs, row, ahead, bits) + bias)
+            continue
+        rows = (row, row + 1, min(row + 2, last), min(row + 3, last))
+        results = _four_rows(planes, scales, tile, inputs, rows, ahead, bits)
+        for offset in range(min(4, last + 1 - row)):
+            store(outputs, (row + offset, column), results[offset] + bias)
 
 
 @kernel
 def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, share: int, shares: int) -> None:
     """Compute one of `shares` runs of output columns, for every row."""
-    tiles, last = matrices.values.shape[1], len(outputs) - 1
-    passes = last // 4 + 1
+    tiles = matrices.values.shape[2]
     for tile in range(tiles * share // shares, tiles * (share + 1) // shares):
-        values, scales, column = matrices.values[layer, tile], matrices.scales[layer, tile], tile * TILE
-        bias = load(matrices.biases, (layer, column), TILE)
-        for row in range(0, last + 1, 4):
-            # Each of several passes over this tile fetches a part of the next one, so that memory is never idle.
-            ahead = (LEAD if passes == 1 else values.size + row // 4 * (values.size // passes), LINE // passes)
-            if row == last:
-                store(outputs, (row, column), _one_row(values, scales, inputs, row, ahead) + bias)
-                continue
-            results = _four_rows(values, scales, inputs, (row, row + 1, min(row + 2, last), min(row + 3, last)), ahead)
-            for offset in range(min(4, last + 1 - row)):
-                store(outputs, (row + offset, column), results[offset] + bias)
+        if matrices.values.shape[4] == 4:  # with a constant, each format gets a loop of its own
+            _multiply_tile(matrices, layer, tile, inputs, outputs, 8)
+        else:
+            _multiply_tile(matrices, layer, tile, inputs, outputs, 4)

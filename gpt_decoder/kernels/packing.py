@@ -1,12 +1,14 @@
 """From a stack's float weights to what the compiled step reads, one tensor at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .coverage import bits_for
 from .weights import Matrices, empty_matrices, finite, write_matrix
 
 Progress = Callable[[float], None]  # is told the share that is done
@@ -43,9 +45,33 @@ def block_matrices(config: Any, cross_attention: bool = False) -> dict[str, list
     }
 
 
+def balance(weight: Tensor, input_squares: np.ndarray) -> np.ndarray:
+    """Input scales that make each input as large as its column of weights, as SmoothQuant and AWQ do.
+
+    A group's rounding error grows with the size of its weights times that of its inputs, and this makes it least.
+    """
+    weight_squares = sum(np.square(rows.float().numpy()).sum(axis=0) for rows in weight.split(64))
+    # An input that was quiet on the calibration text may not be on another.
+    weights, inputs = (each + 0.1 * np.median(each) + 1e-20 for each in (weight_squares, input_squares))
+    scales = (weights / inputs) ** 0.25
+    return scales / np.median(scales)
+
+
 class Packer:
-    def __init__(self, config: Any, weights: Mapping[str, Tensor], stack: str, layers: int) -> None:
-        """`weights` is a state dict, or a Checkpoint. `stack` is the name of the stack's module in it."""
+    def __init__(
+        self,
+        config: Any,
+        weights: Mapping[str, Tensor],
+        stack: str,
+        layers: int,
+        input_squares: Mapping[str, np.ndarray] | None = None,
+        bits: int = 8,
+    ) -> None:
+        """`weights` is a state dict, or a Checkpoint. `stack` is the name of the stack's module in it.
+
+        `input_squares` has, for each linear module, the mean square of each of its inputs.
+        """
+        self.input_squares, self.bits = input_squares or {}, bits
         self.config, self.weights, self.stack = config, weights, stack
         self.blocks = [f"{stack}.layers.{layer}" for layer in range(layers)]
 
@@ -54,19 +80,21 @@ class Packer:
         """`head` is the linear modules that read the stack's output."""
         config, last_norm = self.config, self._norm(f"{self.stack}.norm")
         cross = f"{self.blocks[0]}.cross_layernorm.weight" in self.weights
-        # GPT-2's last norm multiplies a few inputs of the head by up to 17, and the head's rounding errors
-        # with them. With that gain moved into the head's weights, its inputs are all of a size.
-        gain = np.abs(last_norm[0])
-        input_scales = 1 / gain.clip(min=max(float(np.median(gain)), 1e-6))
         if "lm_head" in head:
             last_norm /= config.logits_scaling
         # The largest tensors come first, while little else is in memory.
-        packed = {"head": self._matrices([head], input_scales)}
-        packed["embeddings"] = self._matrices([[f"{self.stack}.embed_tokens"]] * embeddings, input_scales)
+        packed = {
+            "head": self._matrices([head], 8),
+            "embeddings": self._matrices([[f"{self.stack}.embed_tokens"]] * embeddings, 8),
+        }
         kinds = block_matrices(config, cross)
+
+        def report(number: int, share: float) -> None:
+            progress((number + share) / len(kinds))
+
         for number, (kind, modules) in enumerate(kinds.items()):
             layers = [[f"{block}.{module}" for module in modules] for block in self.blocks if modules]
-            packed[kind] = self._matrices(layers, None, lambda done: progress((number + done) / len(kinds)))  # noqa: B023
+            packed[kind] = self._matrices(layers, bits_for(config, kind, self.bits), partial(report, number))
 
         before = ["input_layernorm", *["cross_layernorm"] * cross, "post_attention_layernorm"]
         after = ["attention_output_norm", "mlp_output_norm"] * config.output_norms
@@ -92,16 +120,14 @@ class Packer:
         parts = [self.weights[f"{module}.{kind}"] for module in modules]
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
-    def _matrices(
-        self, layers: Sequence[Sequence[str]], input_scales: np.ndarray | None, progress: Progress = lambda _: None
-    ) -> Matrices:
+    def _matrices(self, layers: Sequence[Sequence[str]], bits: int, progress: Progress = lambda _: None) -> Matrices:
         matrices = empty_matrices(0, 0, 0)
         for layer, modules in enumerate(layers):
             weight = self._joined(modules, "weight")
             if layer == 0:
-                matrices = empty_matrices(len(layers), *weight.shape)
-            if input_scales is not None:
-                matrices.input_scales[layer, : len(input_scales)] = input_scales
+                matrices = empty_matrices(len(layers), len(weight), weight.shape[1], bits)
+            if modules[0] in self.input_squares:
+                matrices.input_scales[layer, : weight.shape[1]] = balance(weight, self.input_squares[modules[0]])
             if f"{modules[0]}.bias" in self.weights:
                 matrices.biases[layer, : len(weight)] = floats_of(self._joined(modules, "bias"))
             write_matrix(matrices, layer, weight)

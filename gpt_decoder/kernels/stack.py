@@ -115,7 +115,7 @@ class Stack:
             quantised=Activations(
                 np.empty((count, self.inputs), np.int8),
                 np.empty((count, self.inputs // GROUP), np.float32),
-                np.empty((count, self.inputs // GROUP), np.int32),
+                np.empty((count, self.inputs // GROUP), np.float32),
             ),
             scores=_aligned(self.threads * group_heads, longest).reshape(self.threads, group_heads, longest),
         )

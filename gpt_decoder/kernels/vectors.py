@@ -1,7 +1,7 @@
 """Explicit SIMD for Numba: a vector type with +, -, * and /, so that the kernels read as plain Python.
 
 Everything here is generic LLVM, which splits a vector over whatever registers the CPU has. Only
-`dot_bytes` names instructions. An index is a tuple, and is not checked.
+the dot products name instructions. An index is a tuple, and is not checked.
 """
 
 import operator
@@ -227,12 +227,26 @@ def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
 
 
+def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
+    """Neighbouring products are added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
+    octets = (builder.bitcast(vector, ir.VectorType(INT8, 32)) for vector in (unsigned, signed))
+    return _call(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(INT16, 16), *octets)
+
+
+def _add_pairs(builder: Any, pairs: Any) -> Any:
+    halves = ir.VectorType(INT16, 16)
+    ones = ir.Constant(halves, 1)
+    return _call(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(INT32, 8), builder.bitcast(pairs, halves), ones)
+
+
 def _dot_with_avx2(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """Neighbouring products are first added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
-    halves, octets = ir.VectorType(INT16, 16), ir.VectorType(INT8, 32)
-    unsigned, signed = builder.bitcast(unsigned, octets), builder.bitcast(signed, octets)
-    pairs = _call(builder, "llvm.x86.avx2.pmadd.ub.sw", halves, unsigned, signed)
-    return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, ir.Constant(halves, 1)))
+    return builder.add(sums, _add_pairs(builder, _multiply_pairs(builder, unsigned, signed)))
+
+
+def _dot_in_16_bits(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """A group of 4-bit products is at most 16 × 15 × 128, which fits, so AVX2 needs half the multiplications."""
+    pairs = _multiply_pairs(builder, unsigned, signed)
+    return builder.bitcast(builder.add(builder.bitcast(sums, pairs.type), pairs), sums.type)
 
 
 def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -248,21 +262,47 @@ def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     return sums
 
 
-@intrinsic
-def dot_bytes(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
-    """Add to each lane of `sums` the dot product of its four `unsigned` bytes with the four int8 at array[index]."""
+def _each_register(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
+    """A vector of sums is two registers wide."""
+    count = vectors[0].type.count
+    halves = (range(count // 2), range(count // 2, count))
+    first, second = (emit(*(_pick(builder, vector, vector, lanes) for vector in vectors)) for lanes in halves)
+    return _pick(builder, first, second, range(count))
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four = builder.load(_address(context, builder, signature, arguments, INT32), align=1)
-        dot = {"portable": _dot_portably, "avx2": _dot_with_avx2}.get(DOT_PRODUCT, _dot_with_vnni)
-        half = sums.lanes // 2  # one register
-        results = []
-        for lanes in (range(half), range(half, 2 * half)):
-            old, weights = (_pick(builder, vector, vector, lanes) for vector in (arguments[3], arguments[2]))
-            results.append(dot(builder, old, weights, _repeat(builder, four, half)))
-        return _pick(builder, results[0], results[1], range(sums.lanes))
 
-    return sums(array, index, unsigned, sums), generate
+def _dot(with_avx2: Callable[..., Any]) -> Any:
+    dot: Any = {"portable": _dot_portably, "avx2": with_avx2}.get(DOT_PRODUCT, _dot_with_vnni)
+
+    @intrinsic
+    def operation(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            four = builder.load(_address(context, builder, signature, arguments, INT32), align=1)
+            signed = _repeat(builder, four, sums.lanes // 2)
+            return _each_register(
+                builder, lambda old, weights: dot(builder, old, weights, signed), arguments[3], arguments[2]
+            )
+
+        return sums(array, index, unsigned, sums), generate
+
+    return operation
+
+
+def _nibbles(builder: Any, vector: Any, shift: int) -> Any:
+    return builder.and_(builder.lshr(vector, ir.Constant(vector.type, shift)), ir.Constant(vector.type, 0x0F0F0F0F))
+
+
+def _finish_nibbles(builder: Any, sums: Any) -> Any:
+    return _each_register(builder, lambda pairs: _add_pairs(builder, pairs), sums) if DOT_PRODUCT == "avx2" else sums
+
+
+# dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
+# with the four int8 at array[index].
+dot_bytes = _dot(_dot_with_avx2)
+# The same for bytes below 16, at most 16 times over. The sums start at zero, and end with finish_nibbles.
+dot_nibbles = _dot(_dot_in_16_bits)
+finish_nibbles = _unary(_finish_nibbles)
+low_nibbles = _unary(lambda builder, vector: _nibbles(builder, vector, 0))
+high_nibbles = _unary(lambda builder, vector: _nibbles(builder, vector, 4))
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""The int8 format of a weight matrix.
+"""The int8 and int4 formats of a weight matrix.
 
 Inputs are taken in groups of 64, each with its own scale. One very large input would coarsen its whole
 group, so weights and activations are first rotated by the same Hadamard matrix. That leaves every dot
@@ -16,7 +16,11 @@ from .compiling import DOT_PRODUCT
 
 GROUP = 64
 TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # outputs computed together: two registers of sums
-ROWS_AT_ONCE = 256  # bounds the float32 copy made while packing
+PLANES = (
+    4  # a core reads memory a fifth faster from four places at once than from one, so a matrix is dealt out to four
+)
+WEIGHTS_AT_ONCE = 2**17  # while packing, so that they stay in the CPU's cache
+INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # tried for each group, as shares of its root mean square
 
 # Symmetric, and HADAMARD @ HADAMARD is GROUP times the identity.
 HADAMARD = np.array([[(-1) ** (i & j).bit_count() for j in range(GROUP)] for i in range(GROUP)], np.float32)
@@ -25,7 +29,10 @@ HADAMARD = np.array([[(-1) ** (i & j).bit_count() for j in range(GROUP)] for i i
 class Matrices(NamedTuple):
     """The same matrix of every layer, padded with zeros, and laid out in the very order that the kernel reads it."""
 
-    values: Any  # uint8 [layers, tiles, groups, GROUP / 4, TILE, 4]: the int8 value plus 128
+    # uint8 [layers, PLANES, tiles, groups, rounds, TILE, 4]. A group's inputs are taken four at a time, from each plane
+    # in turn. In int8 there are 4 rounds, and a byte is the value plus 128. In int4 there are 2, and a byte is two
+    # values plus 7.5: its low half is for the group's first 32 inputs, and its high half for the others.
+    values: Any
     scales: Any  # bfloat16 held as int16 [layers, tiles, groups, TILE]
     biases: Any  # float32 [layers, tiles * TILE]
     input_scales: Any  # float32 [layers, groups * GROUP]: inputs are multiplied by these, and columns were divided
@@ -42,30 +49,52 @@ def finite(weights: Tensor) -> Tensor:
     return weights
 
 
-def empty_matrices(layers: int, outputs: int, inputs: int) -> Matrices:
+def empty_matrices(layers: int, outputs: int, inputs: int, bits: int = 8) -> Matrices:
     outputs, inputs = round_up(outputs, TILE), round_up(inputs, GROUP)
     shape = (layers, outputs // TILE, inputs // GROUP)
     return Matrices(
-        torch.empty(*shape, GROUP // 4, TILE, 4, dtype=torch.uint8).numpy(),  # PyTorch aligns this to a cache line
+        torch.empty(
+            layers, PLANES, *shape[1:], bits // 2, TILE, 4, dtype=torch.uint8
+        ).numpy(),  # PyTorch aligns this to a cache line
         np.empty((*shape, TILE), np.int16),
         np.zeros((layers, outputs), np.float32),
         np.ones((layers, inputs), np.float32),
     )
 
 
+def bits_of(matrices: Matrices) -> int:
+    return 2 * matrices.values.shape[4]
+
+
 def write_matrix(matrices: Matrices, layer: int, weight: Tensor) -> None:
     """Quantise one layer's weight, [outputs, inputs]. Its input scales must be set first."""
-    input_scales = torch.from_numpy(matrices.input_scales[layer])
-    for start in range(0, len(weight), ROWS_AT_ONCE):
-        rows = weight[start : start + ROWS_AT_ONCE].float()
+    input_scales, rotation = torch.from_numpy(matrices.input_scales[layer]), torch.from_numpy(HADAMARD / GROUP)
+    count = round_up(WEIGHTS_AT_ONCE // len(input_scales) or 1, TILE)
+    for start in range(0, len(weight), count):
+        rows = weight[start : start + count].float()
         rows = functional.pad(rows, (0, len(input_scales) - rows.shape[1], 0, -len(rows) % TILE)) / input_scales
-        groups = rows.reshape(-1, TILE, len(input_scales) // GROUP, GROUP) @ torch.from_numpy(HADAMARD / GROUP)
-        values, scales = _round_to_int8(groups)
-        tiles = slice(start // TILE, (start + ROWS_AT_ONCE) // TILE)
-        matrices.values[layer, tiles] = (
-            values.view(torch.int32).permute(0, 2, 3, 1).contiguous()[..., None].view(torch.uint8)
+        groups = rows.reshape(-1, TILE, len(input_scales) // GROUP, GROUP) @ rotation
+        values, scales = _round_to_int8(groups) if bits_of(matrices) == 8 else _round_to_int4(groups)
+        tiles, fours = (
+            slice(start // TILE, (start + count) // TILE),
+            values.view(torch.int32).unflatten(-1, (-1, PLANES)),
         )
+        matrices.values[layer, :, tiles].view(np.int32)[..., 0] = fours.permute(4, 0, 2, 3, 1).numpy()
         matrices.scales[layer, tiles] = finite(scales)[..., 0].transpose(1, 2).view(torch.int16)
+
+
+def _round_to_int4(groups: Tensor) -> tuple[Tensor, Tensor]:
+    """Sixteen even levels. Each group takes the step that leaves it the least error, even if that clips its largest."""
+    size = groups.square().mean(dim=-1, keepdim=True).sqrt().clamp_min(1e-20)
+    scales, best = size, torch.zeros_like(size)
+    for share in INT4_STEPS:
+        levels = (groups / (share * size)).floor_().clamp_(-8, 7).add_(0.5)
+        match, energy = (levels * groups).sum(dim=-1, keepdim=True), levels.square_().sum(dim=-1, keepdim=True)
+        fitted = match / energy  # the least-squares step for these levels
+        scales, best = torch.where(fitted * match > best, fitted, scales), torch.maximum(best, fitted * match)
+    scales = scales.bfloat16()
+    low, high = (groups / scales.float()).floor_().clamp_(-8, 7).add_(8).chunk(2, dim=-1)
+    return low.add(high, alpha=16).to(torch.uint8), scales
 
 
 def _round_to_int8(groups: Tensor) -> tuple[Tensor, Tensor]:
@@ -74,8 +103,10 @@ def _round_to_int8(groups: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def unpack_rows(matrices: Matrices, rows: np.ndarray) -> np.ndarray:
-    """Rows of the first layer's matrix, as float32. This is how token embeddings are looked up."""
+    """Rows of the first layer's int8 matrix, as float32. This is how token embeddings are looked up."""
     tiles, lanes = np.divmod(rows, TILE)
-    values = matrices.values[0][tiles, :, :, lanes].reshape(len(rows), -1, GROUP).astype(np.float32) - 128
+    values = matrices.values[0][:, tiles, :, :, lanes].transpose(0, 2, 3, 1, 4).reshape(
+        len(rows), -1, GROUP
+    ) - np.float32(128)
     scales = (matrices.scales[0][tiles, :, lanes].astype(np.int32) << 16).view(np.float32)
     return ((values * scales[..., None]) @ HADAMARD).reshape(len(rows), -1) * matrices.input_scales[0]

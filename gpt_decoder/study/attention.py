@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import torch
 
 from ..engine.engine import Engine
-from ..engine.on_disk import model_on_disk
+from ..engine.streamed_model import streamed_model
 from ..engine.torch_backend import TorchBackend
 from ..model.causality import CausalityReport, check_causality
+from ..model.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ def attention_maps(engine: Engine, token_ids: list[int]) -> AttentionMaps:
     if isinstance(engine.backend, TorchBackend):
         model = engine.backend.model
     elif engine.folder:
-        model = model_on_disk(engine.folder, engine.config)
+        model = streamed_model(engine.config, Checkpoint(engine.folder, engine.config))
     else:
         raise ValueError("The kernels keep no attention weights. Use Engine(model, tokenizer), or from_pretrained.")
     tokens = torch.tensor([token_ids], device=model.device)

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import torch
 from tqdm import tqdm
 
+from ..engine.engine import Engine
 from ..engine.text import decode
 from .corpus import find_files, read_text
 
@@ -44,12 +43,9 @@ def windows(token_ids: Iterator[list[int]], window: int, stride: int) -> Iterato
         yield buffer, len(buffer) - scored
 
 
-@torch.no_grad()
-def evaluate(
-    model: Any, tokenizer: Any, paths: Sequence[Path], window: int | None = None, stride: int | None = None
-) -> Evaluation:
+def evaluate(engine: Engine, paths: Sequence[Path], window: int | None = None, stride: int | None = None) -> Evaluation:
     """By default the windows overlap by one token, so that each token is predicted exactly once."""
-    context = model.config.max_position_embeddings
+    context, tokenizer = engine.config.max_position_embeddings, engine.tokenizer
     window = min(context, DEFAULT_WINDOW) if window is None else window
     stride = window - 1 if stride is None else stride
     if not 2 <= window <= context:
@@ -69,11 +65,8 @@ def evaluate(
     with tqdm(total=sum(file.stat().st_size for file in files), unit="B", unit_scale=True, disable=None) as progress:
         for file in files:
             for token_ids, count in windows(tokenized(file), window, stride):
-                tokens = torch.tensor([token_ids], device=model.device)
-                logits = model(tokens[:, :-1], logits_to_keep=count, use_cache=False).logits[0]
-                result.nats += float(
-                    torch.nn.functional.cross_entropy(logits.float(), tokens[0, -count:], reduction="sum")
-                )
+                (scored,) = engine.score(token_ids[:-count], [token_ids[-count:]])
+                result.nats -= sum(scored.logprobs)
                 result.tokens += count
     if not result.tokens:
         raise ValueError("The text is empty or too short: it needs at least two tokens.")

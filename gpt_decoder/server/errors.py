@@ -1,0 +1,53 @@
+"""Refusals, in the shape of OpenAI's."""
+
+import logging
+import traceback
+from typing import Any
+
+from pydantic import ValidationError
+from starlette.responses import JSONResponse
+
+from ..engine.prompts import PromptTooLong
+
+logger = logging.getLogger("gpt_decoder")
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, message: str, param: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.status, self.param, self.code = status, param, code
+
+    @property
+    def body(self) -> dict[str, Any]:
+        kind = (
+            "server_error"
+            if self.status >= 500
+            else "rate_limit_error"
+            if self.status == 429
+            else "invalid_request_error"
+        )
+        message = str(self).encode(errors="replace").decode()  # it may quote half of a surrogate pair
+        return {"error": {"message": message, "type": kind, "param": self.param, "code": self.code}}
+
+    def response(self) -> JSONResponse:
+        return JSONResponse(self.body, self.status, headers={"Retry-After": "1"} if self.status == 429 else None)
+
+
+def as_api_error(error: Exception) -> ApiError:
+    if isinstance(error, ApiError):
+        return error
+    if isinstance(error, ValidationError):
+        fault = max(error.errors(), key=lambda each: len(each["loc"]))
+        place, param = ".".join(map(str, fault["loc"])) or "The body", str(fault["loc"][0]) if fault["loc"] else None
+        if fault["type"] == "extra_forbidden":
+            return ApiError(400, f"{place} is not implemented by this server.", param, "unsupported_parameter")
+        return ApiError(400, f"{place}: {fault['msg']}.", param)
+    if isinstance(error, PromptTooLong):
+        return ApiError(400, str(error), code="context_length_exceeded")
+    if isinstance(error, ValueError):
+        return ApiError(400, str(error))
+    # Where it failed, and not the exception's message, which may quote a prompt.
+    logger.error(
+        "A request failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+    )
+    return ApiError(500, "The server failed to answer this request.")

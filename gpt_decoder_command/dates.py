@@ -1,0 +1,31 @@
+"""The arguments of dates."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+ORDERS, DEFAULT_MAX_YEAR = ("DMY", "MDY", "YMD"), 2039
+
+
+def declare_dates(parser: ArgumentParser) -> None:
+    """Translate written dates to ISO 8601."""
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        metavar="TEXT_OR_FILE",
+        help="texts, or one CSV or .xlsx file (default: lines of standard input)",
+    )
+    parser.add_argument("--column", help="the name of the file's column of dates")
+    parser.add_argument(
+        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it)"
+    )
+    parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
+    parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")
+    parser.add_argument(
+        "--max-year",
+        type=int,
+        default=DEFAULT_MAX_YEAR,
+        help="the latest that a two-digit year can mean (default: %(default)s)",
+    )
+    parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
+    parser.add_argument("--model", default="dates", help="another date checkpoint")
+    parser.set_defaults(run="dates:run_dates")
