@@ -71,7 +71,11 @@ FAMILIES = {
     ),
     # Texts cross from the short factors to the long ones at their 15th token.
     "phi3": transformers.Phi3Config(
-        **LLAMA, sliding_window=9, original_max_position_embeddings=14, rope_parameters=LONGROPE, pad_token_id=None
+        **LLAMA | {"initializer_range": 0.1},  # its gain on the rotation sharpens attention enough
+        sliding_window=9,
+        original_max_position_embeddings=14,
+        rope_parameters=LONGROPE,
+        pad_token_id=None,
     ),
     "gpt_neox": transformers.GPTNeoXConfig(**COMMON, intermediate_size=96, max_position_embeddings=256),
 }

@@ -48,7 +48,7 @@ class Person(pydantic.BaseModel):
 @contextmanager
 def serving(engine, **options):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(engine, "m", **options), log_level="warning"))
+        server = uvicorn.Server(uvicorn.Config(create_app(engine, "m", **options), log_level="warning", lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()
@@ -204,8 +204,9 @@ def test_a_last_assistant_message_is_continued_only_on_request(tiny):
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_bad_request_is_refused_before_any_token(tiny, changes, status, cause, stream):
     before = tiny.engine.scheduler.steps_run
-    with pytest.raises(openai.APIStatusError, match=cause) as refusal:
+    with pytest.raises(openai.APIStatusError) as refusal:
         tiny.chat(model="m", messages=HELLO, stream=stream, extra_body=changes)
+    assert cause in str(refusal.value.body)
     assert (refusal.value.status_code, refusal.value.type) == (status, "invalid_request_error")
     assert tiny.engine.scheduler.steps_run == before
 

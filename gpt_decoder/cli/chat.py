@@ -80,7 +80,7 @@ def run_chat(options: Namespace) -> None:
     with contextlib.suppress(ImportError):  # Windows has no readline, and edits lines by itself
         import readline  # noqa: F401  # importing it gives input() its editing keys and history
     known = profile(options.model)
-    suited = {"temperature": known.temperature, "top_p": known.top_p, "max_new_tokens": 1024}
+    suited: dict[str, Any] = {"temperature": known.temperature, "top_p": known.top_p, "max_new_tokens": 1024}
     sampling, system = Sampling(**suited | sampling_settings(options)), options.system or known.system_prompt.get("en")
     conversation = Conversation(load_engine(options), sampling, system, options.think)
     if not conversation.engine.tokenizer.chat_template:

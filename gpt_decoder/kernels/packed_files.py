@@ -10,7 +10,9 @@ import os
 import secrets
 import shutil
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -64,10 +66,10 @@ def load(file: Path) -> Weights | None:
         return None
     with contextlib.suppress(OSError):
         file.touch()  # the least recently used goes first
-    rest = iter(arrays)
+    rest: Any = iter(arrays)
     kinds = Weights.__annotations__.values()
-    return Weights(
-        *(Matrices(*(next(rest) for _ in Matrices._fields)) if kind is Matrices else next(rest) for kind in kinds)
+    return Weights._make(
+        Matrices._make(islice(rest, len(Matrices._fields))) if kind is Matrices else next(rest) for kind in kinds
     )
 
 

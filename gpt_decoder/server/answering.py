@@ -59,7 +59,7 @@ async def _merged(choices: list[Choice]) -> AsyncGenerator[tuple[int, Piece], No
 class Answer(Response):
     def __init__(self, service: Service, body: ChatBody | CompletionBody) -> None:
         super().__init__()
-        self.service, self.body, self.arrival = service, body, time.perf_counter()
+        self.service, self.asked, self.arrival = service, body, time.perf_counter()
         self.shapes = shapes.Shapes(body, service.model, service.engine.tokenizer)
         self.size = body.n * (len(body.prompts()) if isinstance(body, CompletionBody) else 1)
         self.choices: list[Choice] = []
@@ -86,13 +86,13 @@ class Answer(Response):
             self.service.queued -= self.size
             for task in tasks:
                 task.cancel()
-            self.service.metrics.count(shapes.usage(self.choices, self.body.n), time.perf_counter() - self.arrival)
+            self.service.metrics.count(shapes.usage(self.choices, self.asked.n), time.perf_counter() - self.arrival)
 
     async def _answer(self, scope: Any, receive: Any, send: Any) -> None:
-        make_choices: Any = chat_choices if isinstance(self.body, ChatBody) else completion_choices
+        make_choices: Any = chat_choices if isinstance(self.asked, ChatBody) else completion_choices
         try:
-            self.choices = await asyncio.to_thread(make_choices, self.service.engine, self.body)
-            response = None if self.body.stream else await self._whole()
+            self.choices = await asyncio.to_thread(make_choices, self.service.engine, self.asked)
+            response = None if self.asked.stream else await self._whole()
         except Exception as error:
             response = as_api_error(error).response()
         await (response(scope, receive, send) if response else self._stream(send))
@@ -106,7 +106,7 @@ class Answer(Response):
         def written() -> Response:
             choices = [self.shapes.choice(index, shapes.joined(each)) for index, each in enumerate(pieces)]
             return JSONResponse(
-                self.shapes.header | {"choices": choices, "usage": shapes.usage(self.choices, self.body.n)}
+                self.shapes.header | {"choices": choices, "usage": shapes.usage(self.choices, self.asked.n)}
             )
 
         return await asyncio.to_thread(written)
@@ -122,8 +122,8 @@ class Answer(Response):
             async with aclosing(_merged(self.choices)) as merged:
                 async for index, piece in merged:
                     await event(self.shapes.header | {"choices": [self.shapes.choice(index, piece)]})
-            if self.body.stream_options.include_usage:
-                await event(self.shapes.header | {"choices": [], "usage": shapes.usage(self.choices, self.body.n)})
+            if self.asked.stream_options.include_usage:
+                await event(self.shapes.header | {"choices": [], "usage": shapes.usage(self.choices, self.asked.n)})
         except Exception as error:
             await event(as_api_error(error).body)
         await send({"type": "http.response.body", "body": b"data: [DONE]\n\n"})
