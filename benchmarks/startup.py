@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from huggingface_hub import constants
 from measuring import SMOLLM2, SMOLLM3, in_turns, machine, print_table, ratio, seconds_of, spread
 
 from gpt_decoder.kernels.compiling import cache_folder
@@ -30,7 +31,8 @@ def first_load(model: str, weights: str) -> list[str]:
         for kernel in cache_folder().glob("*.kernel"):
             (cache / kernel.name).hardlink_to(kernel)
         printed = subprocess.check_output(
-            [sys.executable, "-c", LOAD, model, weights], env=os.environ | {"XDG_CACHE_HOME": home}
+            [sys.executable, "-c", LOAD, model, weights],
+            env=os.environ | {"XDG_CACHE_HOME": home, "HF_HOME": constants.HF_HOME},
         )
         for packed in cache.glob("*.weights"):
             packed.replace(cache_folder() / packed.name)
@@ -53,7 +55,8 @@ if __name__ == "__main__":
     parts, program = parser.parse_args().parts, str(Path(sys.executable).with_name("gpt-decoder"))
     first_token = [program, "generate", "Bonjour", "--max-new-tokens", "1", "--model"]
     print(machine())
-    subprocess.run([*first_token, SMOLLM2], check=True, capture_output=True)
+    if not any(cache_folder().glob("*.kernel")):
+        subprocess.run([*first_token, SMOLLM2], check=True, capture_output=True)
     if "memory" in parts:
         print_table(
             [

@@ -1,6 +1,7 @@
 """The server, through the real clients."""
 
 import asyncio
+import copy
 import json
 import signal
 import socket
@@ -333,3 +334,21 @@ def test_smollm3s_template_gets_earlier_calls_in_the_content():
     with serving(engine) as served:
         served.chat(model="m", messages=messages, tools=[WEATHER], max_tokens=1)
     assert '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Lyon"}}\n</tool_call>' in tokenizer.decode(read)
+
+
+def test_a_call_that_does_not_fit_its_schema_is_written_again_under_it(tokenizer):
+    calling = copy.deepcopy(tokenizer)
+    calling.chat_template = "{% if tools %}<tool_call>{% endif %}" + tokenizer.chat_template
+    unit = {"$ref": "#/$defs/unit"}
+    parameters = CITY | {"properties": {"city": unit}, "$defs": {"unit": {"enum": ["Lyon", "Nîmes"]}}}
+    tools = [WEATHER, {"type": "function", "function": {"name": "visit", "parameters": parameters}}]
+    settings = {
+        "model": "m",
+        "messages": HELLO,
+        "tools": tools,
+        "tool_choice": {"type": "function", "function": {"name": "visit"}},
+    }
+    with serving(Engine(tiny_model(), calling)) as served:  # its random weights write no call by themselves
+        (call,) = served.chat(**settings, max_tokens=60).choices[0].message.tool_calls
+        assert served.chat(**settings, max_tokens=5).choices[0].finish_reason == "length"
+    assert call.function.name == "visit" and json.loads(call.function.arguments)["city"] in ("Lyon", "Nîmes")

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from ..decoding.records import Step
-from ..decoding.sampling import Sampling
+from ..decoding.sampling import CONSTRAINTS, Sampling
 from ..engine.engine import Engine
 from ..engine.run import Run
 from ..engine.text import decode
@@ -38,7 +38,7 @@ class Choice:
     runs: list[Run]  # the reply's, if it has any token; then that of a tool call
     echo: bool = False
     echo_run: Run | None = None  # scores the prompt
-    call_sampling: Sampling | None = None  # if the model may call a tool
+    call_schema: dict[str, Any] | None = None  # if the model may call a tool
     must_call: bool = False
 
     async def pieces(self) -> AsyncGenerator[Piece, None]:
@@ -51,15 +51,12 @@ class Choice:
                 async for step in steps:
                     yield Piece(step.text, (step,))
             reason = "length" if step.finish_reason == "length" else "stop"
-            if self.call_sampling and self._began_a_call():
-                self.runs.append(await asyncio.to_thread(self._call_run, self.call_sampling))
-        if self.must_call or len(self.runs) > 1:
-            self.runs[-1].start()
-            await driver.wait(self.runs[-1])
-            done = self.runs[-1].completion()
-            whole = done.finish_reason == "eos"
-            yield Piece(tool_call=tools.tool_call(done.text)) if whole else Piece(f"{tools.OPENING}\n{done.text}")
-            reason = "tool_calls" if whole else "length"
+            if self.call_schema and self._began_a_call():
+                self.runs.append(await asyncio.to_thread(self._call_run))
+        if self.call_schema and (self.must_call or len(self.runs) > 1):
+            call = await self._call(self.call_schema)
+            yield Piece(tool_call=call) if call else Piece(f"{tools.OPENING}\n{self.runs[-1].completion().text}")
+            reason = "tool_calls" if call else "length"
         yield Piece(finish_reason=reason)
 
     def cancel(self) -> None:
@@ -80,11 +77,31 @@ class Choice:
         written = decode(self.engine.tokenizer, done.token_ids)
         return done.finish_reason == "stop" and written[len(done.text) :].startswith(tools.OPENING)
 
-    def _call_run(self, sampling: Sampling) -> Run:
-        """Once the model has opened a call, the rest is written under its schema, so that it is always valid."""
-        opening = self.runs[0].completion().token_ids + self.engine.tokenizer.encode("\n", add_special_tokens=False)
-        left = max(1, sampling.max_new_tokens - len(opening))
-        return self.engine.new_run(self.prompt + opening, replace(sampling, max_new_tokens=left))
+    def _call_run(self) -> Run:
+        first = self.runs[0]
+        opening = first.completion().token_ids + self.engine.tokenizer.encode("\n", add_special_tokens=False)
+        left = max(1, first.sampling.max_new_tokens - len(opening))
+        return self.engine.new_run(self.prompt + opening, _for_a_call(first.sampling, left))
+
+    async def _call(self, schema: dict[str, Any]) -> dict[str, Any] | None:
+        """A model writes a call best in its own way. If that one does not fit, it writes another under the schema."""
+
+        async def written(run: Run) -> dict[str, Any] | None:
+            run.start()
+            await self.engine.async_driver.wait(run)
+            text, enforced = run.completion().text, bool(run.sampling.constraint)
+            return await asyncio.to_thread(tools.valid_call, self.engine, text, schema, enforced)
+
+        if call := await written(free := self.runs[-1]):
+            return call
+        constrained = replace(free.sampling, json_schema=schema, stop=())
+        self.runs[-1] = await asyncio.to_thread(self.engine.new_run, free.prompt, constrained)
+        return await written(self.runs[-1])
+
+
+def _for_a_call(sampling: Sampling, max_new_tokens: int) -> Sampling:
+    unconstrained: dict[str, Any] = dict.fromkeys(CONSTRAINTS)
+    return replace(sampling, **unconstrained, stop=[tools.CLOSING], min_new_tokens=0, max_new_tokens=max_new_tokens)
 
 
 def _penalise(body: Body, prompt_length: int, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
@@ -165,13 +182,8 @@ def chat_choices(engine: Engine, body: ChatBody) -> list[Choice]:
 
     choices = []
     for sampling in _samplings(engine, body, len(prompt), body.max_completion_tokens or body.max_tokens):
-        call = (
-            replace(sampling, json_schema=schema, regex=None, choices=None, stop=(), min_new_tokens=0)
-            if schema
-            else None
-        )
-        first = replace(sampling, stop=(*sampling.stop, tools.OPENING)) if call else sampling
-        job = (prompt, call) if must_call else (messages, first)
+        first = replace(sampling, stop=(*sampling.stop, tools.OPENING)) if schema else sampling
+        job: Any = (prompt, _for_a_call(sampling, sampling.max_new_tokens)) if must_call else (messages, first)
         runs = engine.new_runs([job], options, rivals=body.top_logprobs or 1)
-        choices.append(Choice(engine, prompt, runs, call_sampling=call, must_call=must_call))
+        choices.append(Choice(engine, prompt, runs, call_schema=schema, must_call=must_call))
     return choices

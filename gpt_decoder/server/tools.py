@@ -7,7 +7,7 @@ from typing import Any
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import message_text
+from ..engine.prompts import message_text, without_control_tokens
 from .bodies import ChatBody, Function, Tool
 from .errors import ApiError
 
@@ -77,7 +77,17 @@ def call_schema(engine: Engine, functions: list[Function]) -> dict[str, Any]:
     return {"anyOf": options, "$defs": definitions}
 
 
-def tool_call(text: str) -> dict[str, Any]:
-    call = json.loads(text)
-    function = {"name": call["name"], "arguments": json.dumps(call["arguments"], ensure_ascii=False)}
+def valid_call(engine: Engine, text: str, schema: dict[str, Any], enforced: bool) -> dict[str, Any] | None:
+    """The call that `text` holds, in OpenAI's shape, if it fits the schema or was written under it."""
+    try:
+        call = json.loads(text)
+        name, arguments = call["name"], call["arguments"]
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments  # as Granite writes them
+        plain = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
+        tokens = without_control_tokens(engine.tokenizer).encode(plain, add_special_tokens=False)
+    except (ValueError, KeyError, TypeError):
+        return None
+    if not enforced and engine.compile_constraint(Sampling(json_schema=schema)).validate_tokens(tokens) < len(tokens):
+        return None
+    function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
     return {"id": f"call_{secrets.token_hex(12)}", "type": "function", "function": function}
