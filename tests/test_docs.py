@@ -1,11 +1,13 @@
 """The manual's samples run, and its links lead somewhere."""
 
+import io
 import json
 import re
 import shlex
 
 import pytest
 from support import ROOT, require_download
+from test_server import granite  # noqa: F401  # a fixture
 
 from gpt_decoder.engine.loading import DEFAULT_MODEL
 
@@ -29,8 +31,12 @@ def clone(tmp_path, monkeypatch):
 
 
 @by_page
-def test_python_samples(page, clone, app):
+def test_python_samples(page, clone, app, request):
     code = "\n".join(blocks(page, "python")).replace("http://127.0.0.1:7860", app.url)
+    if "http://127.0.0.1:8000" in code:
+        code = code.replace("http://127.0.0.1:8000", request.getfixturevalue("granite").url).replace(
+            "granite-4.0-350m", "m"
+        )
     for name in re.findall(r'"((?:HuggingFaceTB|openai-community)/[^"]+)"', code):
         require_download(name)
     exec(code, {})
@@ -40,6 +46,7 @@ def test_python_samples(page, clone, app):
 def test_command_samples(name, clone, command, monkeypatch):
     """Kept short, and off the network: training takes two steps, publishing is a dry run, the app is not served."""
     monkeypatch.setattr("gpt_decoder.ui.app.serve", lambda *_, **__: print("served"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("Bonjour\n"))
     monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
     monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 10)
     lines = [
