@@ -12,6 +12,7 @@ from ..model.checkpoint import Checkpoint
 from .calibration import TEXT_FILE, measure_inputs
 from .loading import ModelFiles, Progress, empty_model
 from .memory import return_freed_memory
+from .threads import on_one_thread
 
 PACKAGE = Path(__file__).parent.parent
 FORMAT_SOURCES = [
@@ -33,10 +34,20 @@ FORMAT_SOURCES = [
 def quantise(
     config: Any, weights: Mapping[str, Tensor], tied: bool, tokenizer: Any, bits: int, progress: Progress
 ) -> Weights:
-    squares = measure_inputs(config, weights, tokenizer, lambda share: progress("packing", share / 2))
+    def calibrating(share: float) -> None:
+        if abandoned:  # after Ctrl-C, this ends the threads that are still reading
+            raise InterruptedError
+        progress("packing", share / 2)
+
+    abandoned = False
+    try:
+        squares = measure_inputs(config, weights, tokenizer, calibrating)
+    finally:
+        abandoned = True
     return_freed_memory()
     packer = Packer(config, weights, "model", config.num_hidden_layers, squares, bits)
-    return packer.pack(["lm_head"], not tied, lambda share: progress("packing", (1 + share) / 2))
+    with on_one_thread():
+        return packer.pack(["lm_head"], not tied, lambda share: progress("packing", (1 + share) / 2))
 
 
 def packed_weights(files: ModelFiles, config: Any, bits: int, progress: Progress) -> Weights:

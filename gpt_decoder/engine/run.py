@@ -38,6 +38,7 @@ class Run:
         self.prompt: list[int] = policy.sequences[0]
         self.progress, self.empty_text = Progress(policy, text), text
         self.wanted: float = 0  # steps that its reader has asked for
+        self.may_draft = True  # not if its speed is to be shown beside another run's
         self.cached_tokens = 0
         self.cancelled = False
         self.error: Exception | None = None

@@ -152,7 +152,7 @@ class Scheduler:
         if isinstance(policy, Scorer):
             draft = policy.remaining[: max(0, min(most, PROMPT_TOKENS_PER_STEP - rows))]
         else:
-            draft = self.drafter.propose(run, most, rows - 1) if self.drafter else []
+            draft = self.drafter.propose(run, most, rows - 1) if self.drafter and run.may_draft else []
         return draft if self.allocator.has_room(run, 1 + len(draft)) else []
 
     def _piece(

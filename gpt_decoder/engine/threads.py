@@ -1,7 +1,8 @@
 """Sharing out whole jobs among threads, each of which has PyTorch to itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -15,8 +16,20 @@ def map_on_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[R
     threads = torch.get_num_threads()
     if threads == 1:
         return list(map(work, jobs))
+    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
     try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            return list(pool.map(work, jobs))
+        return list(pool.map(work, jobs))
     finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for the jobs
         torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For many small operations, at each of which a team of threads would stall if the machine were busy."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
