@@ -1,8 +1,10 @@
 """Five decoding strategies on one prompt, which is read once; their rows then advance as one batch."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+import torch
 
 from ..decoding import metrics
 from ..decoding.beam import BeamSearch
@@ -24,8 +26,12 @@ def strategies(
     top_p: float = 0.9,
     repetition_penalty: float = 1.0,
     no_repeat_ngram_size: int = 0,
+    **constraint: Any,
 ) -> dict[str, Sampling]:
-    """Each setting belongs to one column, so that a difference between two has one cause."""
+    """Each setting belongs to one column, so that a difference between two has one cause.
+
+    A constraint (choices, regex or json_schema) holds for all five.
+    """
     if num_beams < 2:
         raise ValueError(f"num_beams must be at least 2 in a comparison, not {num_beams}.")
     settings: dict[str, dict[str, Any]] = {
@@ -35,12 +41,32 @@ def strategies(
         "top_k": {"top_k": top_k, "seed": seed},
         "top_p": {"top_p": top_p, "seed": seed},
     }
-    return {name: Sampling(max_new_tokens=max_new_tokens, **own) for name, own in settings.items()}
+    return {name: Sampling(max_new_tokens=max_new_tokens, **own, **constraint) for name, own in settings.items()}
 
 
 def changed_settings(sampling: Sampling) -> dict[str, Any]:
-    defaults = dataclasses.asdict(Sampling())
-    return {name: value for name, value in dataclasses.asdict(sampling).items() if value != defaults[name]}
+    """Those that differ from the defaults, and can be written down, which a logits processor cannot."""
+    names = [each.name for each in dataclasses.fields(Sampling) if each.init and each.name != "logits_processors"]
+    defaults = Sampling()
+    return {name: getattr(sampling, name) for name in names if getattr(sampling, name) != getattr(defaults, name)}
+
+
+def branching(sampling: Sampling, prompt_length: int, token_ids: Sequence[int]) -> Sampling:
+    """The same run, made to begin with these tokens.
+
+    They are forced rather than added to the prompt, because a draw depends on its position in the reply:
+    after the tokens that the run chose itself, the same text follows.
+    """
+
+    def forced(input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        position = input_ids.shape[1] - prompt_length
+        if position >= len(token_ids):
+            return scores
+        only = torch.full_like(scores, -torch.inf)
+        only[:, token_ids[position]] = scores[:, token_ids[position]].nan_to_num(neginf=0)  # even a banned one
+        return only
+
+    return dataclasses.replace(sampling, logits_processors=[forced])
 
 
 def figures(run: Run, greedy_ids: list[int]) -> dict[str, Any]:
@@ -100,19 +126,19 @@ class Comparison:
         }
 
     def script(self, model_name: str) -> str:
-        """Python that gives the same texts. Every value goes through ascii(), so a prompt stays a string."""
+        """Python that gives the same texts. Every value goes through repr(), so a prompt stays a string."""
         weights = self.engine.backend.weights if self.engine.backend.weights in WEIGHTS else "auto"
-        options = f", chat_template_kwargs={self.options!a}" if self.options else ""
+        options = f", chat_template_kwargs={self.options!r}" if self.options else ""
         lines = [
             "from gpt_decoder import Engine, Sampling",
             "",
-            f"engine = Engine.from_pretrained({model_name!a}, weights={weights!a})",
-            f"prompt = {self.prompt!a}",
+            f"engine = Engine.from_pretrained({model_name!r}, weights={weights!r})",
+            f"prompt = {self.prompt!r}",
             "strategies = {",
         ]
         for name, run in self.runs.items():
-            arguments = ", ".join(f"{setting}={value!a}" for setting, value in changed_settings(run.sampling).items())
-            lines.append(f"    {name!a}: Sampling({arguments}),")
+            arguments = ", ".join(f"{setting}={value!r}" for setting, value in changed_settings(run.sampling).items())
+            lines.append(f"    {name!r}: Sampling({arguments}),")
         lines += [
             "}",
             "for name, sampling in strategies.items():",

@@ -1,1 +1,1 @@
-"""The Gradio app. It reads step records and results, and leaves the models to the engine."""
+"""The Gradio app. docs/app.md says how its parts fit together."""

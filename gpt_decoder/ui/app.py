@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -16,25 +15,30 @@ from ..engine.loading import app_model
 from ..engine.memory import keep_heap_compact
 from ..engine.torch_backend import TorchBackend
 from . import limits
+from .assets import HEAD, module, scripted, static_routes
 from .catalog import CATALOG, OFFLINE_MODEL
-from .chat_tab import ChatTab
-from .compare_tab import CompareTab
-from .dates_tab import DatesTab
+from .chat.handlers import Chat
+from .chat.layout import chat_layout
+from .compare.calculator import Calculator
+from .compare.handlers import Compare
+from .compare.layout import compare_layout
+from .compare.studies import Studies
+from .controls import radios
+from .dates.handlers import Dates
+from .dates.layout import dates_layout
 from .gates import Gates
 from .gradio_private import skip_request_statistics, without_deep_links
 from .inputs import check_inputs_first
-from .language import Labels
-from .markup import notice, tag
+from .language import LANGUAGES, Words, say
+from .markup import Markup, notice, tag
 from .models import Models, on_zerogpu
+from .page import Page
 from .uploads import SizeGuard
-from .widgets import Page
 
 # System fonts, so that the page asks nothing of any other server.
 THEME = gr.themes.Base(
     primary_hue="indigo", neutral_hue="slate", font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
 ).set(
-    button_primary_background_fill="*primary_600",
-    button_primary_background_fill_hover="*primary_700",
     body_text_color_subdued="*neutral_600",
     body_text_color_subdued_dark="*neutral_300",
     color_accent_soft_dark="*neutral_700",
@@ -61,37 +65,42 @@ def load_models(
     return models, False
 
 
+def masthead(offline: bool) -> Markup:
+    switch = radios("language", Words(en="Language", fr="Langue"), LANGUAGES, "en")
+    header = tag("header", tag("h1", "gpt-decoder"), tag("p", say("app.tagline")), switch)
+    warning = tag("p", say("app.not_kept"), class_="notice", id="not-kept", role="alert", hidden="")
+    return tag("div", header, notice(say("app.offline")) if offline else "", warning)
+
+
 def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
     skip_request_statistics()
     cleaning = (limits.FILE_LIFETIME_SECONDS // 6, limits.FILE_LIFETIME_SECONDS)
-    with gr.Blocks(title="gpt-decoder", analytics_enabled=False, delete_cache=cleaning) as blocks:
-        page = Page(models, gates, Labels())
-        with gr.Row(elem_id="masthead"):
-            page.label(
-                gr.HTML,
-                {"value": lambda say: tag("header", tag("h1", "gpt-decoder"), tag("p", say("app.tagline")))},
-                padding=False,
-                elem_id="title",
-            )
-            page.label.switch.render()
-        if offline:
-            page.label(gr.HTML, {"value": lambda say: notice(say("app.offline"))}, padding=False)
-        for name, tab in (("chat", ChatTab), ("compare", CompareTab), ("dates", DatesTab)):
-            with page.label(gr.Tab, {"label": f"{name}.title"}, id=name):
-                tab(page)
-        page.label.connect(blocks)
-    check_inputs_first(blocks, page.label.switch)
+    page = Page(models, gates)
+    with gr.Blocks(title="gpt-decoder", analytics_enabled=False, delete_cache=cleaning, fill_width=True) as blocks:
+        top, tabs = scripted("masthead", masthead(offline)), []
+        layouts = {"chat": chat_layout(models.names), "compare": compare_layout(models.names), "dates": dates_layout()}
+        with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
+            for name, layout in layouts.items():
+                with gr.Tab(say(f"{name}.title")["en"], id=name, render_children=True) as tab:
+                    scripted(name, layout)
+                tabs.append(tab)
+        scripted("footer", tag("a", say("app.api"), href="?view=api"))
+        retitle = f"async () => (await {module('masthead')}).tabTitles({list(layouts)})"
+        gr.on([blocks.load, top.change], None, None, tabs, js=retitle)
+        for handlers in (Chat, Compare, Studies, Calculator, Dates):
+            handlers(page).add_routes()
+    check_inputs_first(blocks)
     return blocks.queue(api_open=False, max_size=2 * gates.capacity, default_concurrency_limit=None)
 
 
 def serve(blocks: gr.Blocks, gates: Gates, **options: Any) -> None:
     blocks.launch(
         theme=THEME,
-        css_paths=Path(__file__).parent / "static" / "style.css",
+        head=HEAD,
         max_threads=gates.capacity + 20,  # everyone in a queue, and some to spare for refusing the rest
         max_file_size=MAX_FILE_BYTES,
         state_session_capacity=limits.SESSIONS,
-        app_kwargs={"middleware": [Middleware(SizeGuard)], "lifespan": without_deep_links},
+        app_kwargs={"middleware": [Middleware(SizeGuard)], "lifespan": without_deep_links, "routes": static_routes()},
         footer_links=["api"],
         run_history=False,
         enable_monitoring=False,

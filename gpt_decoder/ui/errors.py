@@ -2,9 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
 from html import escape
 from typing import Any
 
@@ -12,8 +11,7 @@ import gradio as gr
 
 from ..dates.tables import TableError
 from ..engine.allocator import OverBudget
-from .language import Voice
-from .markup import Notice
+from .language import Words, say
 from .replies import MessageTooLong
 
 logger = logging.getLogger("gpt_decoder")
@@ -27,7 +25,7 @@ class Refusal(Exception):
         self.key, self.values = key, values
 
 
-def describe(error: Exception, say: Voice) -> str:
+def describe(error: Exception) -> Words:
     if isinstance(error, Refusal):
         return say(error.key, **error.values)
     if isinstance(error, TableError):
@@ -44,36 +42,10 @@ def describe(error: Exception, say: Voice) -> str:
 
 
 @contextmanager
-def reporting(say: Voice) -> Iterator[None]:
+def reporting() -> Iterator[None]:
+    """For the public API, which speaks English."""
     try:
         yield
     except Exception as error:
-        message = describe(error, say)
-        # Gradio shows the message as HTML.
-        raise gr.Error(escape(message, quote=False), title=say("error.title"), print_exception=False) from None
-
-
-def politely(outputs: int) -> Callable[[Any], Any]:
-    """For an event of the page: show an error as a passing message.
-
-    Like every streaming handler, it yields before it takes anything. Gradio never closes a generator that is
-    cancelled before its first yield, which would then keep its place in the queue and in the batch.
-    """
-
-    def decorate(handler: Callable[..., Iterator[Any]]) -> Any:
-        @wraps(handler)
-        def polite(*arguments: Any) -> Iterator[Any]:
-            waiting = False
-            yield gr.skip()
-            try:
-                for update in handler(*arguments):
-                    waiting = isinstance(update[0] if outputs > 1 else update, Notice)
-                    yield update
-            except gr.Error as error:
-                gr.Warning(error.message, title=error.title)
-                first = "" if waiting else gr.skip()  # take down a "please wait"
-                yield (first, *[gr.skip()] * (outputs - 1)) if outputs > 1 else first
-
-        return polite
-
-    return decorate
+        message = escape(describe(error)["en"], quote=False)  # Gradio treats it as HTML
+        raise gr.Error(message, title=say("error.title")["en"], print_exception=False) from None

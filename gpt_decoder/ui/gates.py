@@ -43,9 +43,10 @@ class Gates:
     def __init__(self) -> None:
         self.chat = Gate(running=32, waiting=32)
         self.compare = Gate(running=3, waiting=30)  # each brings up to twelve rows to the batch
-        self.study = Gate(running=1, waiting=30)  # attention maps and cache measurements
+        self.study = Gate(running=1, waiting=30)  # attention maps, and measurements of the cache and of drafts
         self.date = Gate(running=2, waiting=62)
         self.header = Gate(running=1, waiting=30)  # a look at the columns of a file
+        self.markdown = Gate(running=2, waiting=30)  # conversations being opened again
         self.loading = Gate(running=64, waiting=0)  # visitors whose model is on its way
         self.file = Gate(running=1, waiting=8)
 

@@ -1,82 +1,55 @@
-"""French and English. Every string of the page is in strings.toml, and is chosen on the server.
+"""French and English. Every string of the page is in strings.toml.
 
-gr.I18n covers neither results nor errors, and cannot follow a switch of ours.
+Whatever the server draws carries both languages, so the switch asks nothing of it and loses no result.
 """
 
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-
-import gradio as gr
+from typing import Any
 
 STRINGS = tomllib.loads(Path(__file__).with_name("strings.toml").read_text(encoding="utf-8"))
 LANGUAGES = {"en": "English", "fr": "Français"}
-Component = TypeVar("Component")
 
 
-@dataclass(frozen=True)
-class Voice:
-    """say("chat.title") gives a string, and say.number(1.5, 1) a number, in one language."""
-
-    language: str = "en"
-
-    def __call__(self, key: str, **values: Any) -> str:
-        section, name = key.split(".")
-        text = STRINGS[section][name][self.language]
-        return text.format(**{name: self._written(value) for name, value in values.items()})
-
-    def _written(self, value: Any) -> Any:
-        return self.number(value, decimals=int(type(value) is float)) if type(value) in (int, float) else value
-
-    def number(self, value: float, decimals: int = 0) -> str:
-        text = f"{value:,.{decimals}f}"
-        return text.translate({ord(","): "\u202f", ord("."): ","}) if self.language == "fr" else text
-
-    def percent(self, share: float, decimals: int = 0) -> str:
-        return self.number(100 * share, decimals) + ("\u202f%" if self.language == "fr" else "%")
-
-    def size(self, count: float) -> str:
-        power = min((len(str(int(count))) - 1) // 3, 4)
-        return f"{self.number(count / 1000**power, 1 if power else 0)}\u00a0{self('app.byte_units').split()[power]}"
+class Words(dict[str, str]):
+    """One phrase, by language."""
 
 
-class Labels:
-    """Builds components in English, and remembers how to say each again in another language."""
+def in_each(write: Callable[[str], str]) -> Words:
+    return Words({language: write(language) for language in LANGUAGES})
 
-    def __init__(self) -> None:
-        self.worded: dict[Any, dict[str, Any]] = {}
-        self.switch = gr.Radio(
-            [(name, code) for code, name in LANGUAGES.items()],
-            value="en",
-            label="Language / Langue",
-            show_label=False,
-            container=False,
-            elem_id="language",
-            render=False,
+
+def _written(value: Any, language: str) -> Any:
+    if type(value) in (int, float):
+        value = number(value, decimals=int(type(value) is float))
+    return value[language] if isinstance(value, Words) else value
+
+
+def say(key: str, /, **values: Any) -> Words:
+    """say("dates.progress", done=1, count=2). A value may be text, a number or other Words."""
+    section, name = key.split(".")
+    return in_each(
+        lambda language: STRINGS[section][name][language].format(
+            **{field: _written(value, language) for field, value in values.items()}
         )
-
-    def __call__(self, kind: Callable[..., Component], words: dict[str, Any], **fixed: Any) -> Component:
-        """`words` gives, for each property that has words, a key of strings.toml or a function of a Voice."""
-        component = kind(**self._say(words, Voice()), **fixed)
-        self.worded[component] = words
-        return component
-
-    @staticmethod
-    def _say(words: dict[str, Any], say: Voice) -> dict[str, Any]:
-        return {name: say(source) if isinstance(source, str) else source(say) for name, source in words.items()}
-
-    def connect(self, page: gr.Blocks) -> None:
-        def reword(language: str) -> list[dict[str, Any]]:
-            return [gr.update(**self._say(words, Voice(language))) for words in self.worded.values()]
-
-        self.switch.change(
-            reword, self.switch, list(self.worded), queue=False, show_progress="hidden", api_visibility="private"
-        )
-        self.switch.change(None, self.switch, None, js="(language) => { document.documentElement.lang = language; }")
-        page.load(None, None, self.switch, js="() => navigator.language.toLowerCase().startsWith('fr') ? 'fr' : 'en'")
+    )
 
 
-def choices(section: str, *names: str) -> Callable[[Voice], list[tuple[str, str]]]:
-    return lambda say: [(say(f"{section}.{name}"), name) for name in names]
+def joined(separator: str, *parts: Words | str) -> Words:
+    return in_each(lambda language: separator.join(_written(part, language) for part in parts))
+
+
+def number(value: float, decimals: int = 0) -> Words:
+    text = f"{value:,.{decimals}f}"
+    return Words(en=text, fr=text.replace(",", "\u202f").replace(".", ","))
+
+
+def percent(share: float, decimals: int = 0) -> Words:
+    return joined("", number(100 * share, decimals), Words(en="%", fr="\u202f%"))
+
+
+def size(count: float) -> Words:
+    power = min((len(str(int(count))) - 1) // 3, 4)
+    unit = in_each(lambda language: say("app.byte_units")[language].split()[power])
+    return joined("\u00a0", number(count / 1000**power, 1 if power else 0), unit)

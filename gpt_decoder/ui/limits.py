@@ -1,19 +1,25 @@
 """What a visitor may ask for. Checked on the server, so it holds for the API as for the page."""
 
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from .errors import Refusal
+from .language import Words, say
 
 MESSAGE_CHARACTERS = 8_000  # a chat message, or the system prompt
 CHAT_CONTEXT_TOKENS = 2_048  # the conversation and its reply, of which the oldest turns are dropped
 BEAM_CONTEXT_TOKENS = 1_024  # the same for beam search, which holds it once for each beam
 THINKING_TOKENS = 1_024  # added to a reply's length when the model thinks first
-KEPT_MESSAGES = 100
+REPLY_CHARACTERS = 40_000  # an earlier reply, as a browser sends it back
+SENT_MESSAGES = 100  # the newest of a conversation, which are all that the server looks at
+CONVERSATIONS = 30  # kept by each browser
+HIGHLIGHTED_CHARACTERS = 4_000  # a longer block of code is shown with no colours
 PROMPT_CHARACTERS = 2_000  # in the comparison
 PROMPT_TOKENS = 256
+CONSTRAINT_CHARACTERS = 2_000
 MAP_TOKENS = 32  # shown in the attention map
-SESSIONS = 300  # conversations held; the least recently used goes first
+SESSIONS = 300  # conversations held for clients of the API; the least recently used goes first
 MAX_MODELS = 8
 CHAT_CACHE_BYTES = 2**30  # all the caches of the chat model
 OTHER_CACHE_BYTES = 2**29  # those of each other model
@@ -42,7 +48,7 @@ SETTINGS = {
 COMPARED_TOKENS = Range(1, 128, 1)
 
 
-def checked_number(name: str, value: Any, allowed: Range) -> Any:
+def checked_number(name: Words | str, value: Any, allowed: Range) -> Any:
     whole = allowed.step == 1
     if (
         type(value) not in (int, float)
@@ -62,10 +68,16 @@ def checked_settings(given: dict[str, Any], **narrower: Range) -> dict[str, Any]
     """A seed may be left out."""
     allowed = SETTINGS | narrower
     return {
-        name: checked_number(name, value, allowed[name])
+        name: checked_number(say("setting.the_seed" if name == "seed" else f"setting.{name}"), value, allowed[name])
         for name, value in given.items()
         if (name, value) != ("seed", None)
     }
+
+
+def checked_choice(name: Words, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise Refusal("error.not_a_choice", name=name)
+    return value
 
 
 def checked_text(text: Any, limit: int, may_be_empty: bool = False) -> str:

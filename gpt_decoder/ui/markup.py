@@ -1,50 +1,64 @@
 """Building HTML in which text stays text."""
 
+import json
+from collections.abc import Sequence
 from html import escape
 from typing import Any
+
+from .language import Words
+
+VOID_TAGS = {"input"}
 
 
 class Markup(str):
     """HTML that we wrote. Any other string is escaped on its way into a tag."""
 
 
-class Notice(Markup):
-    """A line that says what the visitor is waiting for, or how it went."""
+def compact_json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def _child(child: Any) -> str:
+    if isinstance(child, Words):
+        return tag("span", child)
+    return child if isinstance(child, Markup) else escape(str(child))
 
 
 def tag(name: str, /, *children: Any, **attributes: Any) -> Markup:
-    """tag("td", "1 < 2", class_="wide", data_row=3) is <td class="wide" data-row="3">1 &lt; 2</td>."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
-    )
-    inside = "".join(child if isinstance(child, Markup) else escape(str(child)) for child in children)
-    return Markup(f"<{name}{written}>{inside}</{name}>")
+    """tag("td", "1 < 2", class_="wide", data_row=3) is <td class="wide" data-row="3">1 &lt; 2</td>.
+
+    Words are written in English, and listed in data-words for static/words.js.
+    """
+    given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not None}
+    words = {key: value for key, value in given.items() if isinstance(value, Words)}
+    given |= {key: value["en"] for key, value in words.items()}
+    if len(children) == 1 and isinstance(children[0], Words):
+        words["text"], children = children[0], (children[0]["en"],)
+    if words:
+        given["data-words"] = compact_json(words)
+    written = "".join(f' {key}="{escape(str(value))}"' for key, value in given.items())
+    closing = "" if name in VOID_TAGS else f"</{name}>"
+    return Markup(f"<{name}{written}>{''.join(map(_child, children))}{closing}")
 
 
-def notice(text: str) -> Notice:
-    return Notice(tag("p", text, class_="notice", role="status"))
+def notice(text: Words) -> Markup:
+    return tag("p", text, class_="notice")
 
 
-def hint(text: str) -> Markup:
+def hint(text: Words, **attributes: Any) -> Markup:
     """The one sentence that says what to look at."""
-    return tag("p", text, class_="hint")
+    return tag("p", text, class_="hint", **attributes)
 
 
-def scrolling(content: Markup, label: str) -> Markup:
+def scrolling(content: Markup, label: Words) -> Markup:
     """Wider than a phone, and reachable from the keyboard."""
-    return tag("div", content, class_="scrolling", tabindex=0, role="region", aria_label=label)
+    return tag("div", content, class_="scrolling", tabindex=0, role="group", aria_label=label)
 
 
-def table(headings: list[str], rows: list[list[Any]]) -> Markup:
-    head = tag("tr", *(tag("th", heading, scope="col") for heading in headings))
-    return tag(
-        "table",
-        tag("thead", head),
-        tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows)),
-        class_="plain",
-    )
+def table(headings: Sequence[Words], rows: Sequence[Sequence[Any]], label: Words) -> Markup:
+    head = tag("thead", tag("tr", *(tag("th", heading, scope="col") for heading in headings)))
+    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    return scrolling(tag("table", head, body, class_="plain"), label)
 
 
 def visible(token_text: str) -> str:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
@@ -23,7 +23,7 @@ class MessageTooLong(ValueError):
 
 @dataclass(frozen=True)
 class Reply:
-    """The reply so far."""
+    """The reply so far. If it continues an earlier one, the text has both, and the figures are for the new part."""
 
     text: str
     tokens: int
@@ -39,17 +39,19 @@ def fit_conversation(
 ) -> tuple[Prompt, int]:
     """Drop the oldest turns, never the system prompt, until `limit` tokens hold the rest. Also says how many went."""
     system, turns = (messages[:1], messages[1:]) if messages[0].get("role") == "system" else ([], messages)
+    starts = [index for index, message in enumerate(turns) if message["role"] == "user"]
 
     def prompt_from(start: int) -> Prompt:
         # A model with no chat template holds no conversation: it continues the newest text.
-        return [*system, *turns[start:]] if engine.tokenizer.chat_template else message_text(turns[-1])
+        if engine.tokenizer.chat_template:
+            return [*system, *turns[start:]]
+        return "".join(map(message_text, turns[starts[-1] :]))
 
     def length_from(start: int) -> int:
         return len(encode_prompt(engine.tokenizer, prompt_from(start), engine.config.vocab_size, options))
 
     if length_from(0) <= limit:
         return prompt_from(0), 0
-    starts = [index for index, message in enumerate(turns) if message["role"] == "user"]
     first_that_fits = bisect_left(starts, True, key=lambda start: length_from(start) <= limit)
     if first_that_fits == len(starts):
         raise MessageTooLong(length_from(starts[-1]), limit)
@@ -59,15 +61,29 @@ def fit_conversation(
 def reply_to(
     engine: Engine, messages: Sequence[Message], sampling: Sampling, context: int, options: TemplateOptions = None
 ) -> Iterator[Reply]:
-    """Yields the growing reply. The conversation and the reply together take at most about `context` tokens."""
+    """Yields the growing reply. The conversation and the reply together take at most about `context` tokens.
+
+    A last message of the assistant's is continued.
+    """
     context = min(context, engine.config.max_position_embeddings)
-    prompt, dropped = fit_conversation(engine, messages, context - min(sampling.max_new_tokens, context // 2), options)
+    begun = message_text(messages[-1]) if messages[-1]["role"] == "assistant" else ""
+    room = min(sampling.max_new_tokens, context // 2)
+    try:
+        prompt, dropped = fit_conversation(engine, messages, context - room, options)
+    except MessageTooLong as error:
+        if not begun or error.tokens >= context:
+            raise
+        # A long reply may go on for as long as the context lasts.
+        prompt, dropped = fit_conversation(engine, messages, error.tokens, options)
+        sampling = replace(sampling, max_new_tokens=context - error.tokens)
     run = engine.new_run(prompt, sampling, options)
+    if begun and not engine.tokenizer.decode(run.prompt[-4:])[-1:].isspace():
+        begun = begun.rstrip()  # some templates trim a message, and the model then writes the space again
     for _ in follow([run]):
         done = run.completion()
         cache_bytes = (len(run.prompt) + sampling.num_beams * (len(done.steps) - 1)) * engine.storage.token_bytes
         speed, place = run.tokens_per_second, place_in_line([run])
-        yield Reply(done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)
+        yield Reply(begun + done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)
 
 
 def split_thinking(text: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 
 from ..dates.tables import MAX_FILE_BYTES
 from . import limits
-from .language import Voice
+from .language import say
 
 FORM_OVERHEAD = 10_000
 
@@ -35,16 +35,15 @@ class SizeGuard:
         if scope["type"] != "http" or scope["method"] in ("GET", "HEAD", "OPTIONS"):
             return await self.app(scope, receive, send)
         headers, upload = Headers(scope=scope), scope["path"].endswith("/upload")
-        say = Voice("fr" if headers.get("accept-language", "").startswith("fr") else "en")
+        language = "fr" if headers.get("accept-language", "").startswith("fr") else "en"
         limit = MAX_FILE_BYTES + FORM_OVERHEAD if upload else limits.REQUEST_BYTES
         declared = int(headers.get("content-length") or 0)
         if declared > limit:
-            return await PlainTextResponse(say("error.request_too_large", limit=limit // 10**6), 413)(
-                scope, receive, send
-            )
+            refusal = say("error.request_too_large", limit=limit // 10**6)[language]
+            return await PlainTextResponse(refusal, 413)(scope, receive, send)
         reserved = (declared or limit) if upload else 0
         if upload and await run_in_threadpool(stored_bytes) + self.arriving + reserved > limits.STORED_FILES_BYTES:
-            return await PlainTextResponse(say("error.disk_full"), 507)(scope, receive, send)
+            return await PlainTextResponse(say("error.disk_full")[language], 507)(scope, receive, send)
         received = 0
 
         async def counting() -> Any:  # a body sent in chunks declares no length

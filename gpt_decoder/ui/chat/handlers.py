@@ -1,0 +1,181 @@
+"""Answering a conversation. The page sends its own with each request; the server holds only those of the API."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import gradio as gr
+
+from ...decoding.sampling import Sampling
+from ...engine.downloads import copy_on_disk
+from .. import limits
+from ..catalog import profile
+from ..errors import Refusal, reporting
+from ..language import LANGUAGES, Words, joined, number, say, size
+from ..markup import hint
+from ..page import Page, waiting
+from ..replies import Reply, split_thinking
+from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
+from . import markdown
+from .layout import DEFAULTS, READS
+
+Messages = list[dict[str, str]]
+
+
+def checked_messages(messages: Any) -> Messages:
+    """Questions and replies in turn, from a question on. They come from a browser's storage, like any input."""
+    if not isinstance(messages, list) or not 0 < len(messages) <= limits.SENT_MESSAGES:
+        raise Refusal("error.bad_conversation")
+    checked = []
+    for index, message in enumerate(messages):
+        is_reply = index % 2 == 1
+        role, limit = ("assistant", limits.REPLY_CHARACTERS) if is_reply else ("user", limits.MESSAGE_CHARACTERS)
+        if not isinstance(message, dict) or message.get("role") != role:
+            raise Refusal("error.bad_conversation")
+        checked.append({"role": role, "content": limits.checked_text(message.get("content"), limit, is_reply)})
+    return checked
+
+
+def sampling_for(request: Request) -> Sampling:
+    strategy = limits.checked_choice(say("chat.strategy"), request["strategy"], READS)
+    seed = limits.checked_text(request["seed"], limits.REQUEST_BYTES, may_be_empty=True).strip()
+    given = request | {"seed": int(seed) if seed.isdecimal() and len(seed) < 12 else seed or None}
+    read = {*READS[strategy], "repetition_penalty", "max_new_tokens"}
+    settings = limits.checked_settings({name: given[name] for name in limits.SETTINGS if name in given})
+    greedy = {"temperature": 0} if strategy == "greedy" else {}
+    return Sampling(**{name: value for name, value in settings.items() if name in read} | greedy)
+
+
+def figures(reply: Reply) -> Words:
+    key = "chat.figures" if reply.tokens > 1 else "chat.first_token"
+    return say(key, tokens=reply.tokens, speed=number(reply.tokens_per_second), cache=size(reply.cache_bytes))
+
+
+class Chat:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+
+    def add_routes(self) -> None:
+        for job in (self.on_reply, self.on_render, self.on_model):
+            page_job(job)
+        names = self.page.models.names
+        settings: dict[str, Any] = {name: setting_argument(name, value) for name, value in DEFAULTS.items()} | {
+            name: gr.Number(None, label=say(f"setting.{name}")["en"], elem_id=name, visible=False)
+            for name in ("temperature", "top_p")  # left out, they suit the model
+        }
+        arguments = [
+            gr.Textbox(visible=False),
+            gr.State([]),
+            gr.Textbox("", label=say("chat.system")["en"], visible=False),
+            gr.Radio(list(READS), value="sampling", label=say("chat.strategy")["en"], visible=False),
+            *(settings[name] for name in limits.SETTINGS if name in settings),
+            gr.Textbox("", label=say("setting.seed")["en"], visible=False),
+            model_argument(names, names[0]),
+        ]
+        api_route("chat", self.api, arguments, [gr.Textbox(visible=False)])
+
+    def answer(self, request: Request) -> Iterator[Words | Reply]:
+        """Yields what it is waiting for, and then the reply as it grows."""
+        model = limits.checked_choice(say("app.model"), request["model"], self.page.models.names)
+        language = limits.checked_choice(say("app.language"), request["language"], LANGUAGES)
+        messages, known = checked_messages(request["messages"]), profile(model)
+        system = limits.checked_text(request["system_prompt"], limits.MESSAGE_CHARACTERS, may_be_empty=True)
+        if system := system if system.strip() else known.system_prompt.get(language, ""):
+            messages.insert(0, {"role": "system", "content": system})
+        sampling, thinking = sampling_for(request), bool(request["thinking"]) and known.thinks
+        sampling = replace(sampling, max_new_tokens=sampling.max_new_tokens + thinking * limits.THINKING_TOKENS)
+        yield from self.page.loading(model)
+        with self.page.gates.chat.ticket() as places:
+            yield from waiting(places)
+            for reply in self.page.models.reply(model, messages, sampling, {"enable_thinking": thinking}):
+                if reply.tokens:
+                    yield reply
+                else:
+                    yield say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
+
+    def on_reply(self, request: Request) -> Iterator[Update]:
+        """An update holds the newest reply alone, so its cost does not grow with the conversation."""
+        for reply in self.answer(request):
+            if isinstance(reply, Words):
+                yield reply
+                continue
+            thought, text = split_thinking(reply.text) if request["thinking"] else ("", reply.text)
+            plain = not self.page.models.engines[request["model"]].tokenizer.chat_template
+            yield {
+                "reply": {
+                    "text": text,
+                    "thought": thought,
+                    "written": reply.text if text != reply.text else "",  # with its thinking, to continue from
+                    "plain": plain,
+                    "ending": reply.finish_reason,
+                    "figures": figures(reply),
+                    "dropped": reply.dropped_messages,
+                },
+                "html": "" if plain else markdown.render(text),
+            }
+
+    def on_render(self, request: Request) -> Iterator[Update]:
+        """The replies of a conversation that is opened again. A browser stores text, and never HTML."""
+        texts = request["texts"]
+        if not isinstance(texts, list) or len(texts) > limits.SENT_MESSAGES:
+            raise Refusal("error.bad_conversation")
+        with self.page.gates.markdown.ticket() as places:
+            yield from waiting(places)
+            yield {
+                "htmls": [markdown.render(limits.checked_text(text, limits.REPLY_CHARACTERS, True)) for text in texts]
+            }
+
+    def on_model(self, request: Request) -> Iterator[Update]:
+        """Nothing is fetched for this. A model that only continues text must not be passed off as one that chats."""
+        model = limits.checked_choice(say("app.model"), request["model"], self.page.models.names)
+        known, engine = profile(model), self.page.models.engines.get(model)
+        key = known.about or ("model.base" if engine and not engine.tokenizer.chat_template else "model.other")
+        about = say(key)
+        if known.download and not engine:
+            sizes = {"download": size(known.download), "memory": size(known.memory)}
+            about = joined(" ", about, say("model.to_load" if copy_on_disk(model) else "model.to_download", **sizes))
+        yield {"html": hint(about), "chats": key != "model.base"}
+
+    def api(
+        self,
+        message: str,
+        conversation: Messages,
+        system_prompt: str,
+        strategy: str,
+        temperature: float | None = None,
+        top_k: int = 0,
+        top_p: float | None = None,
+        min_p: float = 0,
+        repetition_penalty: float = 1,
+        num_beams: int = 4,
+        max_new_tokens: int = 256,
+        seed: str = "",
+        model: str = "",
+    ) -> Iterator[str]:
+        """Reply to a message. The calls of one client make one conversation. Unset values suit the model."""
+        yield ""  # see routes.page_job
+        question, answer = {"role": "user", "content": message}, {"role": "assistant", "content": ""}
+        request = Request(
+            messages=[*conversation[2 - limits.SENT_MESSAGES :], question],
+            system_prompt=system_prompt,
+            strategy=strategy,
+            temperature=profile(model).temperature if temperature is None else temperature,
+            top_k=top_k,
+            top_p=profile(model).top_p if top_p is None else top_p,
+            min_p=min_p,
+            repetition_penalty=repetition_penalty,
+            num_beams=num_beams,
+            max_new_tokens=max_new_tokens,
+            seed=seed,
+            model=model,
+            language="en",
+        )
+        begun = False
+        with reporting():
+            for reply in self.answer(request):
+                if isinstance(reply, Reply):
+                    if not begun:  # only now, so that a message refused or stopped as it waits leaves no trace
+                        conversation += question, answer
+                        del conversation[: -limits.SENT_MESSAGES]
+                    begun, answer["content"] = True, reply.text
+                yield answer["content"]

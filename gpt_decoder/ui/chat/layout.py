@@ -1,0 +1,108 @@
+"""What the chat tab holds. static/chat.js brings it to life."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import limits
+from ..catalog import profile
+from ..controls import button, field, fold, group, model_choice, named, panel, radios, slider
+from ..language import Words, in_each, say
+from ..markup import Markup, compact_json, hint, tag
+
+# What each strategy reads, beside the repetition penalty and the length. The page disables the other settings.
+READS = {"sampling": ("temperature", "top_k", "top_p", "min_p", "seed"), "greedy": (), "beam": ("num_beams",)}
+DEFAULTS = {"top_k": 0, "min_p": 0, "repetition_penalty": 1, "num_beams": 4, "max_new_tokens": 256}
+
+
+def _for_the_page(model: str) -> dict[str, Any]:
+    """What changes with the model, so that choosing one asks nothing of the server."""
+    known = profile(model)
+
+    def example(index: int) -> Words:
+        ours = say(f"chat.example_{index + 1}")
+        return in_each(lambda language: dict(enumerate(known.examples.get(language, []))).get(index, ours[language]))
+
+    return {
+        "settings": {"temperature": known.temperature, "top_p": known.top_p, "thinking": False},
+        "thinks": known.thinks,
+        "system": known.system_prompt,
+        "examples": [example(index) for index in range(3)],
+    }
+
+
+def _history() -> Markup:
+    return tag(
+        "nav",
+        button("chat.new", "new"),
+        tag("h2", say("chat.past")),
+        tag("ul", id="past"),
+        hint(say("chat.kept", count=limits.CONVERSATIONS)),
+        group(
+            "stack",
+            button("chat.save_markdown", "save-markdown", class_="quiet"),
+            button("chat.save_jsonl", "save-jsonl", class_="quiet"),
+            button("chat.delete_all", "delete-all", class_="quiet"),
+        ),
+        id="history",
+        aria_label=say("chat.past"),
+    )
+
+
+def _conversation(models: Sequence[str]) -> Markup:
+    welcome = tag("div", tag("h2", say("chat.welcome")), hint(say("chat.empty")), group("examples"), id="welcome")
+    think = tag("label", tag("input", type="checkbox", name="thinking"), say("chat.think"), id="think", hidden="")
+    composer = group(
+        "composer",
+        tag("textarea", name="message", rows=1, aria_label=say("chat.message"), placeholder=say("chat.placeholder")),
+        group(
+            "row",
+            tag("button", "＋", type="button", data_action="new", aria_label=say("chat.new"), class_="phone-only"),
+            model_choice(models, models[0], aria_label=say("app.model")),
+            think,
+            button("chat.send", "send", class_="primary"),
+            button("app.stop", "stop", hidden=""),
+        ),
+    )
+    exchanges = tag("div", id="exchanges")
+    return tag(
+        "div",
+        tag(
+            "div", welcome, exchanges, id="conversation", tabindex=0, role="region", aria_label=say("chat.conversation")
+        ),
+        group("status", role="status", id="chat-status"),
+        tag("p", id="announcer", role="status", class_="unseen"),
+        composer,
+        panel("about"),
+        id="talk",
+    )
+
+
+def _settings(model: str) -> Markup:
+    known = profile(model)
+    seed = tag("input", type="text", name="seed", inputmode="numeric")
+    return tag(
+        "div",
+        tag("h2", say("chat.settings")),
+        field(say("chat.system"), tag("textarea", name="system_prompt", rows=3)),
+        radios("strategy", say("chat.strategy"), named("chat", *READS), "sampling"),
+        slider("temperature", known.temperature),
+        slider("top_p", known.top_p),
+        fold(
+            "app.more_settings",
+            *(slider(name, value) for name, value in DEFAULTS.items()),
+            field(say("setting.seed"), seed, say("chat.seed_help")),
+        ),
+        id="settings",
+    )
+
+
+def chat_layout(models: Sequence[str]) -> Markup:
+    profiles = compact_json({model: _for_the_page(model) for model in models})
+    return group(
+        "chat-grid",
+        _conversation(models),
+        _settings(models[0]),
+        _history(),
+        data_profiles=profiles,
+        data_reads=compact_json(READS),
+    )

@@ -1,0 +1,1 @@
+"""The comparison tab, and the /compare route."""

@@ -1,0 +1,1 @@
+"""The dates tab, and the /translate_date route."""

@@ -1,0 +1,56 @@
+"""What the dates tab holds. static/dates.js brings it to life."""
+
+from ...dates.files import SUFFIXES
+from ...dates.judge import DEFAULT_MAX_YEAR, FIRST_YEAR, LAST_YEAR, ORDERS
+from ...dates.tables import MAX_FILE_BYTES
+from ..controls import button, field, fold, group, named, number_box, panel, radios
+from ..language import say
+from ..limits import Range
+from ..markup import Markup, hint, tag
+
+MAX_YEARS = Range(FIRST_YEAR + 99, LAST_YEAR, 1)
+EXAMPLES = (
+    "le premier mai mil neuf cent soixante-huit",
+    "Tuesday, March 3rd, '21 at 4pm",
+    "04/05/2021",
+    "31 février 2021",
+)
+
+
+def _file() -> Markup:
+    # The browser's own file button speaks the browser's language, so it is hidden inside a label of ours.
+    chooser = tag("input", type="file", accept=",".join(SUFFIXES), class_="unseen", data_limit=MAX_FILE_BYTES)
+    return fold(
+        "dates.file_title",
+        hint(say("dates.file_hint")),
+        group(
+            "row",
+            tag("label", chooser, say("dates.file"), tag("strong", id="file-name"), id="upload"),
+            field(say("dates.column"), tag("select", id="column", disabled=""), class_="grows"),
+            button("dates.convert", "convert", class_="primary"),
+        ),
+        panel("header"),
+        panel("preview"),
+        opened=True,
+    )
+
+
+def dates_layout() -> Markup:
+    text = tag("input", type="text", name="text", placeholder=say("dates.placeholder"))
+    examples = (tag("button", example, type="button", data_action="example") for example in EXAMPLES)
+    return tag(
+        "div",
+        hint(say("dates.hint")),
+        group(
+            "row", field(say("dates.date"), text, class_="wide"), button("dates.translate", "start", class_="primary")
+        ),
+        group("examples", tag("span", say("app.examples")), *examples),
+        group(
+            "row",
+            radios("order", say("dates.order"), named("dates", "auto", *ORDERS), "auto"),
+            field(say("dates.max_year"), number_box("max_year", DEFAULT_MAX_YEAR, MAX_YEARS, required="")),
+        ),
+        panel("verdict"),
+        _file(),
+        class_="sheet",
+    )

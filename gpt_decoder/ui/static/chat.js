@@ -1,0 +1,136 @@
+// The chat tab: which control does what.
+
+import * as conversations from "./conversations.js";
+import { copy, download, isEnter, onActions, onEnter, patch, showStatus, tag } from "./dom.js";
+import { Fields } from "./fields.js";
+import { Panel } from "./panel.js";
+import * as store from "./store.js";
+import { Talk } from "./talk.js";
+import { inEach, language, say, word } from "./words.js";
+
+/** Keeps the settings in step with the model and the strategy. Gives a function for those of a request. */
+function connectSettings(root, fields) {
+  const { dataset } = root.querySelector("[data-profiles]");
+  const [profiles, reads] = [JSON.parse(dataset.profiles), JSON.parse(dataset.reads)];
+  const profile = () => profiles[fields.get("model")];
+
+  function showModel() {
+    const { thinks, system, examples } = profile();
+    const placeholder = inEach((each) => system[each] ?? say("chat.system_placeholder")[each]);
+    const buttons = examples.map((words) => tag("button", { type: "button", "data-action": "example" }, words));
+    root.querySelector("#think").hidden = !thinks;
+    word(fields.control("system_prompt"), placeholder, "placeholder");
+    patch(root.querySelector(".examples"), buttons);
+  }
+
+  function disableIgnored() {
+    const strategy = fields.get("strategy");
+    const read = strategy === "sampling" && fields.get("temperature") === 0 ? ["temperature"] : reads[strategy];
+    for (const name of Object.values(reads).flat()) fields.enable(name, read.includes(name));
+  }
+
+  fields.onChange((names) => {
+    if (names.includes("model")) {
+      fields.set(profile().settings);
+      showModel();
+    }
+    disableIgnored();
+  });
+  showModel();
+  disableIgnored();
+  return () => {
+    const values = fields.values(...fields.names.filter((name) => name !== "message"));
+    return { ...values, language, thinking: values.thinking && profile().thinks };
+  };
+}
+
+function pastConversation(conversation, open) {
+  const title = conversations.title(conversation);
+  const aimed = { type: "button", class: "quiet", "data-id": conversation.id };
+  return tag(
+    "li",
+    {},
+    tag("button", { ...aimed, "data-action": "open", "aria-current": conversation.id === open.id && "true" }, title),
+    tag("button", { ...aimed, "data-action": "delete", "aria-label": say("chat.delete", { title }) }, "✕"),
+  );
+}
+
+export function start(root) {
+  const fields = new Fields(root);
+  const box = fields.control("message");
+  const action = (name) => root.querySelector(`[data-action="${name}"]`);
+  const indexOf = (pressed) => Number(pressed.closest(".exchange").dataset.index);
+  const about = new Panel(root.querySelector("#about"), fields, {
+    job: "on_model",
+    inputs: () => fields.values("model"),
+    follows: true,
+    onUpdate: ({ chats }) => chats !== undefined && fields.enable("system_prompt", chats),
+  });
+  const talk = new Talk(root, fields, connectSettings(root, fields), showState);
+
+  function showState() {
+    const past = conversations.all();
+    if (!talk.busy && action("send").hidden) about.run(); // the model may have been loaded since
+    action("send").hidden = talk.busy;
+    action("stop").hidden = !talk.busy;
+    action("save-markdown").hidden = action("save-jsonl").hidden = !talk.exchanges.length;
+    action("delete-all").hidden = !past.length;
+    patch(root.querySelector("#past"), past.map((each) => pastConversation(each, talk.conversation)));
+  }
+
+  function remove(deleted) {
+    if (deleted.some(({ id }) => id === talk.conversation.id)) talk.open(conversations.blank());
+    deleted.forEach(conversations.remove);
+    root.querySelector("#announcer").textContent = "";
+    showState();
+    const restore = () => (deleted.forEach(conversations.save), talk.open(deleted[0]));
+    showStatus(talk.status, say("chat.deleted"), { key: "chat.restore", act: restore });
+  }
+
+  // These buttons go away once pressed, so the keyboard goes back to the box. On a phone that would cover the reply.
+  const thenType = (act) => (pressed) => {
+    act(pressed);
+    if (matchMedia("(pointer: fine)").matches) box.focus();
+    else root.querySelector("#talk").scrollIntoView({ block: "nearest" });
+  };
+  const actions = {
+    send: thenType(() => talk.send()),
+    stop: thenType(() => talk.stop()),
+    retry: thenType(() => talk.retry()),
+    continue: thenType(() => talk.continue()),
+    undo: thenType(() => talk.undo()),
+    example: thenType((pressed) => talk.ask({ question: pressed.textContent, index: talk.exchanges.length })),
+    edit: (pressed) => talk.edit(indexOf(pressed)),
+    "cancel-edit": thenType(() => talk.cancelEdit()),
+    "send-edit": thenType(() => talk.sendEdit()),
+    copy: (pressed) => copy(talk.exchanges[indexOf(pressed)].reply.text, pressed),
+    "copy-code": (pressed) => copy(pressed.closest(".code-block").querySelector("code").textContent, pressed),
+    new: thenType(() => talk.open(conversations.blank())),
+    open: thenType(({ dataset }) => (talk.stop(), talk.open(conversations.load(dataset.id) ?? conversations.blank()))),
+    delete: thenType(({ dataset }) => remove(conversations.all().filter(({ id }) => id === dataset.id))),
+    "delete-all": thenType(() => remove(conversations.all())),
+    "save-markdown": () => download("conversation.md", conversations.asMarkdown(talk.conversation)),
+    "save-jsonl": () => download("conversation.jsonl", conversations.asJsonLines(talk.conversation)),
+  };
+  onActions(root, actions);
+  onEnter(box, () => talk.send());
+  root.addEventListener("keydown", (event) => {
+    const name = isEnter(event) ? "send-edit" : event.key === "Escape" && "cancel-edit";
+    if (event.target.id === "editor" && name) event.preventDefault(), actions[name]();
+    else if (event.key === "Escape" && talk.busy) actions.stop();
+  });
+
+  // Another window saves at each update of a reply, so this one waits for a pause.
+  const pauses = new Map();
+  conversations.watch((id) => {
+    clearTimeout(pauses.get(id));
+    const catchUp = () => {
+      if (id === talk.conversation.id && !talk.busy) talk.open(conversations.load(id) ?? conversations.blank());
+      else showState();
+    };
+    pauses.set(id, setTimeout(catchUp, 400));
+  });
+
+  talk.open(conversations.load(store.read("chat.open")) ?? conversations.blank());
+  about.run();
+}

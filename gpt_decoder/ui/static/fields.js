@@ -1,0 +1,128 @@
+// The named controls of one tab. Their values are kept in the browser, and come back after a reload.
+
+import { tag } from "./dom.js";
+import * as store from "./store.js";
+import { say, translate } from "./words.js";
+
+const SET_ASIDE = 5; // texts that examples have replaced
+
+export function shortened(text, length = 40) {
+  const characters = [...text.trim().slice(0, 4 * length).replace(/\s+/g, " ")];
+  return characters.slice(0, length).join("") + (characters.length > length ? "…" : "");
+}
+
+export class Fields {
+  #listeners = [];
+
+  constructor(root) {
+    this.root = root;
+    this.names = [...new Set([...root.querySelectorAll("[name]")].map((control) => control.name))];
+    this.names.forEach((name) => this.#restore(name));
+    root.addEventListener("input", ({ target }) => {
+      if (target.type === "range") this.set({ [target.parentElement.querySelector("[name]").name]: target.value });
+      else if (target.name) this.#changed([target.name]);
+      else this.#changed([]);
+    });
+    translate(root);
+    root.inert = false;
+  }
+
+  control(name) {
+    return this.root.querySelector(`[name="${name}"]`);
+  }
+
+  get(name) {
+    const control = this.control(name);
+    if (control.type === "radio") return this.root.querySelector(`[name="${name}"]:checked`)?.value;
+    if (control.type === "checkbox") return control.checked;
+    if (control.type === "number") return control.value === "" ? null : control.valueAsNumber;
+    return control.value;
+  }
+
+  /** Those that are enabled. */
+  values(...names) {
+    const enabled = names.filter((name) => !this.control(name).disabled);
+    return Object.fromEntries(enabled.map((name) => [name, this.get(name)]));
+  }
+
+  set(values) {
+    for (const [name, value] of Object.entries(values)) this.show(name, value);
+    this.#changed(Object.keys(values));
+  }
+
+  /** As `set`, for a value that follows from the others: it is not kept, and nobody is told. */
+  show(name, value) {
+    const control = this.control(name);
+    if (control.type === "radio") {
+      for (const each of this.root.querySelectorAll(`[name="${name}"]`)) each.checked = each.value === value;
+    } else {
+      control[control.type === "checkbox" ? "checked" : "value"] = value;
+    }
+    this.#moveRange(name);
+  }
+
+  enable(name, enabled) {
+    const field = this.control(name).closest(".field");
+    for (const control of field.querySelectorAll("input, textarea")) control.disabled = !enabled;
+  }
+
+  /** `listener` is given the names that changed. */
+  onChange(listener) {
+    this.#listeners.push(listener);
+  }
+
+  /** Put an example in a box. A text of the visitor's own that was there waits beside the examples. */
+  lend(name, example) {
+    const text = this.get(name);
+    if (text.trim() && text !== example && text !== store.read(this.#key(`${name}.example`))) {
+      this.#setAside(name, [text, ...this.#aside(name).filter((each) => each !== text)].slice(0, SET_ASIDE));
+    }
+    store.write(this.#key(`${name}.example`), example);
+    this.set({ [name]: example });
+  }
+
+  #key(name) {
+    return `${this.root.id}.${name}`;
+  }
+
+  #aside(name) {
+    const texts = store.read(this.#key(`${name}.aside`));
+    return Array.isArray(texts) ? texts.filter((text) => typeof text === "string") : [];
+  }
+
+  #setAside(name, texts) {
+    store.write(this.#key(`${name}.aside`), texts);
+    this.root.querySelectorAll(".bring-back").forEach((each) => each.remove());
+    for (const text of texts) {
+      const back = tag("button", { type: "button", class: "bring-back" }, say("app.bring_back", { text: shortened(text, 24) }));
+      back.onclick = () => {
+        this.#setAside(name, texts.filter((each) => each !== text));
+        this.lend(name, text);
+        store.write(this.#key(`${name}.example`), null);
+        this.control(name).focus();
+      };
+      this.root.querySelector(".examples").append(back);
+    }
+  }
+
+  /** A stored value that the control would not accept today is ignored. */
+  #restore(name) {
+    const [initial, stored] = [this.get(name), store.read(this.#key(name))];
+    this.show(name, typeof stored === typeof initial ? stored : initial);
+    if (this.get(name) !== stored || !this.control(name).validity.valid) this.show(name, initial);
+    if (this.#aside(name).length) this.#setAside(name, this.#aside(name));
+  }
+
+  #moveRange(name) {
+    const range = this.control(name).closest(".slider")?.querySelector("[type=range]");
+    if (range) range.value = this.control(name).value;
+  }
+
+  #changed(names) {
+    for (const name of names) {
+      store.write(this.#key(name), this.get(name));
+      this.#moveRange(name);
+    }
+    this.#listeners.forEach((listener) => listener(names));
+  }
+}

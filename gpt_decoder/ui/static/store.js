@@ -1,0 +1,35 @@
+// The visitor's browser, where everything that they wrote is kept. What comes back may be anything: check it.
+
+const PREFIX = "gpt-decoder:";
+
+export function read(key) {
+  try {
+    return JSON.parse(localStorage.getItem(PREFIX + key));
+  } catch {
+    return null;
+  }
+}
+
+/** A null value removes the key. */
+export function write(key, value) {
+  try {
+    if (value === null) localStorage.removeItem(PREFIX + key);
+    else localStorage.setItem(PREFIX + key, JSON.stringify(value));
+  } catch {
+    document.querySelector("#not-kept")?.removeAttribute("hidden");
+  }
+}
+
+export function keys(start) {
+  try {
+    const ours = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start));
+    return ours.map((key) => key.slice(PREFIX.length));
+  } catch {
+    return [];
+  }
+}
+
+/** For what another window of this browser writes. */
+export function watch(start, changed) {
+  addEventListener("storage", ({ key }) => key?.startsWith(PREFIX + start) && changed(key.slice(PREFIX.length)));
+}

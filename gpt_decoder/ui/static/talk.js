@@ -1,0 +1,177 @@
+// The open conversation: asking, stopping, editing and undoing, without ever dropping what the visitor wrote.
+
+import * as conversations from "./conversations.js";
+import { showStatus } from "./dom.js";
+import { explain, runJob } from "./jobs.js";
+import * as store from "./store.js";
+import { Transcript } from "./transcript.js";
+import { say } from "./words.js";
+
+const UNSENT = "chat.unsent"; // a text that has left the box, and is in no conversation yet
+
+export class Talk {
+  #asking = null;
+  #editing = null;
+
+  /** settings(): the rest of a request. changed(): called when the conversation, or whether it is busy, has changed. */
+  constructor(root, fields, settings, changed) {
+    Object.assign(this, { root, fields, settings, changed });
+    this.transcript = new Transcript(root);
+    this.status = root.querySelector("#chat-status");
+    root.addEventListener("input", ({ target }) => target.id === "editor" && store.write(UNSENT, target.value));
+    const unsent = store.read(UNSENT);
+    if (typeof unsent === "string") this.#giveBack(unsent);
+  }
+
+  get busy() {
+    return this.#asking !== null;
+  }
+
+  get exchanges() {
+    return this.conversation.exchanges;
+  }
+
+  open(conversation) {
+    this.stop();
+    this.#closeEditor();
+    this.conversation = conversation;
+    store.write("chat.open", conversation.id);
+    showStatus(this.status, null);
+    this.#draw();
+    this.transcript.toEnd();
+    this.transcript.format();
+  }
+
+  /** The box is emptied at once, so that the visitor can type on. */
+  send() {
+    const question = this.fields.get("message");
+    if (this.busy) return;
+    if (!question.trim()) return showStatus(this.status, say("error.empty"), { kind: "failed" });
+    this.ask({ question, index: this.exchanges.length, typed: true }, { fromBox: true });
+  }
+
+  retry() {
+    this.ask({ question: this.exchanges.at(-1).question, index: this.exchanges.length - 1 });
+  }
+
+  continue() {
+    const { question, reply } = this.exchanges.at(-1);
+    this.ask({ question, index: this.exchanges.length - 1, begun: (reply.written || reply.text) && reply });
+  }
+
+  undo() {
+    this.#closeEditor();
+    this.#giveBack(this.exchanges.pop().question);
+    conversations.save(this.conversation);
+    showStatus(this.status, null);
+    this.#draw();
+  }
+
+  edit(index) {
+    this.#closeEditor();
+    this.#draw(); // so that the box of another edit is not reused, with its text
+    this.#editing = index;
+    this.#draw();
+    const editor = this.root.querySelector("#editor");
+    editor.focus();
+    editor.selectionStart = editor.value.length;
+  }
+
+  cancelEdit() {
+    this.#editing = null;
+    store.write(UNSENT, null);
+    this.#draw();
+  }
+
+  sendEdit() {
+    const [question, index] = [this.root.querySelector("#editor").value, this.#editing];
+    if (!question.trim()) return showStatus(this.status, say("error.empty"), { kind: "failed" });
+    this.#editing = null;
+    this.ask({ question, index, typed: true });
+  }
+
+  stop() {
+    if (this.busy) this.#end({ stopped: true });
+  }
+
+  /** Answer `question` after the first `index` exchanges. The conversation changes only once a reply has begun. */
+  async ask(turn, { fromBox = false } = {}) {
+    if (this.busy) return;
+    const { question, index, begun, typed } = turn;
+    if (fromBox) this.#takeFromBox(question);
+    this.#closeEditor();
+    if (typed) store.write(UNSENT, question);
+    const asking = (this.#asking = { turn, line: new AbortController(), replied: false });
+    const earlier = this.exchanges.slice(0, index);
+    const all = [...conversations.messages(earlier), { role: "user", content: question }];
+    if (begun) all.push({ role: "assistant", content: begun.written || begun.text });
+    const request = { ...this.settings(), messages: conversations.newest(all) };
+    if (begun) request.thinking = Boolean(begun.written);
+    this.#draw([...earlier, { question, reply: begun }]);
+    this.transcript.toEnd();
+    showStatus(this.status, say("chat.reading"), { kind: "busy" });
+
+    const update = ({ status, reply, html }) => {
+      if (status) showStatus(this.status, status, { kind: "busy" });
+      if (!reply) return;
+      if (!asking.replied) this.#begin(request);
+      reply.dropped += all.length - request.messages.length;
+      this.transcript.htmls.set(reply, html);
+      this.conversation.exchanges = [...earlier, { question, reply }];
+      conversations.save(this.conversation);
+      this.transcript.drawLast({ question, reply });
+    };
+    const error = await runJob("on_reply", [request], update, asking.line.signal).catch((failure) => failure);
+    if (this.#asking === asking) this.#end({ error });
+  }
+
+  #begin(request) {
+    this.#asking.replied = true;
+    // Editing an early question would discard those after it, so they stay in the list as another conversation.
+    if (this.#asking.turn.index < this.exchanges.length - 1) this.conversation = conversations.blank();
+    Object.assign(this.conversation, { updated: Date.now(), system: request.system_prompt ?? "" });
+    store.write("chat.open", this.conversation.id);
+    store.write(UNSENT, null);
+    showStatus(this.status, null);
+  }
+
+  #end({ stopped, error }) {
+    const { turn, line, replied } = this.#asking;
+    this.#asking = null;
+    line.abort();
+    if (replied) {
+      const { reply } = this.exchanges.at(-1);
+      if (stopped) reply.ending ||= "stopped";
+      conversations.save(this.conversation);
+      this.root.querySelector("#announcer").textContent = reply.text; // once, and not at every token
+    } else if (turn.typed) {
+      this.#giveBack(turn.question);
+    }
+    const again = replied ? () => this.continue() : () => this.ask(turn, { fromBox: turn.typed });
+    showStatus(this.status, error && explain(error), { kind: "failed", key: "app.try_again", act: again });
+    this.#draw();
+    this.transcript.format();
+  }
+
+  #draw(exchanges = this.exchanges) {
+    this.transcript.draw({ exchanges: [...exchanges], busy: this.busy, editing: this.#editing });
+    this.changed();
+  }
+
+  #closeEditor() {
+    const text = this.#editing === null ? null : this.root.querySelector("#editor").value;
+    if (text !== null && text !== this.exchanges[this.#editing].question) this.#giveBack(text);
+    this.#editing = null;
+  }
+
+  /** In front of whatever has been typed since. */
+  #giveBack(text) {
+    this.fields.set({ message: [text, this.fields.get("message")].filter(Boolean).join("\n\n") });
+    store.write(UNSENT, null);
+  }
+
+  #takeFromBox(text) {
+    const draft = this.fields.get("message");
+    if (draft === text || draft.startsWith(`${text}\n\n`)) this.fields.set({ message: draft.slice(text.length + 2) });
+  }
+}
