@@ -1,5 +1,6 @@
 """Thirty visitors at once against the real app, and the speed of a reply in a browser."""
 
+import argparse
 import shutil
 import time
 from collections.abc import Callable
@@ -13,6 +14,11 @@ from playwright.sync_api import sync_playwright
 from visitors import Answer, App, running_app
 
 from gpt_decoder import Engine, Sampling
+from gpt_decoder.decoding.records import Step
+from gpt_decoder.engine.loading import GRANITE
+from gpt_decoder.ui.catalog import profile
+from gpt_decoder.ui.limits import CHAT_CONTEXT_TOKENS
+from gpt_decoder.ui.replies import fit_conversation
 
 TOPICS = ("bees", "volcanoes", "chess", "the Moon", "bread", "trains", "rivers", "music", "glass", "sleep")
 MESSAGES = [
@@ -20,17 +26,24 @@ MESSAGES = [
     for shape, topic in product(("Tell me about {}.", "Write a story about {}.", "Teach a child about {}."), TOPICS)
 ]
 CHAT = {"seed": "1", "max_new_tokens": 128}
-# Sends the message, and times the reply from its first piece on the page to its last.
-WATCH_REPLY = """() => new Promise((resolve) => {
-    const box = document.querySelector("#conversation");
+STORY = "Write a very long story about a dragon."
+EARLIER_REPLY = (
+    "Here is what matters **most**:\n\n1. Begin with what you can see.\n2. Count it, and write the number down.\n\n"
+    "```python\ndef count(things):\n    return len(things)\n```\n\nThen try again the next day, and compare."
+)
+STORE = "(all) => Object.entries(all).map(([key, value]) => localStorage['gpt-decoder:' + key] = JSON.stringify(value))"
+# Sends the message, and times the reply from its first piece on the page to the frame that shows its last.
+WATCH_REPLY = """() => new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(document.querySelector("#talk").innerText)), 60_000);
+    const list = document.querySelector("#exchanges"), index = list.children.length;
     let first;
     new MutationObserver(() => {
-        const now = { tokens: Number(box.textContent.match(/(\\d+) tokens? ·/)?.[1]), time: performance.now() };
-        if (now.tokens) first ??= now;
-        if (!box.textContent.includes("length limit")) return;
-        resolve(1000 * (now.tokens - first.tokens) / (now.time - first.time));
-    }).observe(box, { subtree: true, childList: true, characterData: true });
-    [...document.querySelectorAll("button")].find((button) => button.textContent.trim() === "Send").click();
+        const tokens = parseInt(list.children[index]?.querySelector(".figures")?.textContent);
+        if (tokens) first ??= { tokens, time: performance.now() };
+        if (!tokens || !list.querySelector("[data-action=retry]")) return;
+        requestAnimationFrame(() => resolve(1000 * (tokens - first.tokens) / (performance.now() - first.time)));
+    }).observe(list, { subtree: true, childList: true, characterData: true });
+    document.querySelector("[data-action=send]").click();
 })"""
 
 
@@ -68,7 +81,7 @@ def beside_long_jobs(app: App) -> None:
     jobs = [
         partial(app.convert, "long.csv", rows.encode()),
         partial(app.call, "compare", "Once upon a time", num_beams=8, max_new_tokens=128),
-        partial(app.call, "on_measure", "The river runs past the old mill. " * 10, SMOLLM2, "en"),
+        partial(app.study, "cache", "The river runs past the old mill. " * 10, SMOLLM2),
     ]
     with ThreadPoolExecutor(len(jobs)) as pool:
         running = [pool.submit(job) for job in jobs]
@@ -82,55 +95,76 @@ def beside_long_jobs(app: App) -> None:
     )
 
 
-def browser_speed(app: App, engine: Engine) -> None:
-    message = "Write a very long story about a dragon."
+def browser_speed(app: App, engine: Engine, model: str, exchanges: int, rounds: int) -> list[object]:
+    """The same reply from the engine and in the page, after so many questions and answers."""
+    known, questions = profile(model), MESSAGES[:exchanges]
+    conversation = {"exchanges": [{"question": each, "reply": {"text": EARLIER_REPLY}} for each in questions]}
+    stored = {"conversation.long": conversation, "chat.open": "long", "chat.seed": "1", "chat.message": STORY}
+    texts = [*(text for question in questions for text in (question, EARLIER_REPLY)), STORY]
+    messages = [{"role": "system", "content": known.system_prompt["en"]}] if known.system_prompt else []
+    messages += [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)]
+    sampling = Sampling(temperature=known.temperature, top_p=known.top_p, seed=1)
+    prompt, _ = fit_conversation(engine, messages, CHAT_CONTEXT_TOKENS - sampling.max_new_tokens)
+    steps: list[Step] = []
+
+    def in_engine() -> float:
+        stream = engine.stream(prompt, sampling)
+        steps[:] = [next(stream)]
+        seconds = seconds_of(lambda: steps.extend(stream))
+        return (len(steps) - 1) / seconds
+
+    def in_browser() -> float:
+        page = browser.new_page(locale="en")
+        page.goto(f"{app.url}/robots.txt")  # the page's own address, before its scripts have read the storage
+        page.evaluate(STORE, stored)
+        page.goto(app.url)
+        page.wait_for_selector("#about .hint")
+        page.wait_for_function(f"document.querySelectorAll('.markdown').length === {exchanges}")
+        time.sleep(1)
+        speed = page.evaluate(WATCH_REPLY)
+        assert page.locator(".figures").last.inner_text().startswith(f"{len(steps)} tokens"), "The replies differ."
+        page.close()
+        return speed
+
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        made, shown = in_turns({"engine": in_engine, "browser": in_browser}, rounds).values()
+    return [2 * exchanges, len(steps), spread(shown, 1), spread(made, 1), f"{ratio(shown, made):.2f}"]
 
-        def in_browser() -> float:
-            page.goto(app.url)
-            page.get_by_text("More settings").first.click()
-            page.get_by_role("textbox", name="Seed").fill("1")
-            page.locator("#message textarea").fill(message)
-            time.sleep(1)
-            speed = page.evaluate(WATCH_REPLY)
-            page.goto("about:blank")
-            return speed
 
-        def in_engine() -> float:
-            stream = engine.stream([{"role": "user", "content": message}], Sampling(temperature=0.7, top_p=0.9, seed=1))
-            next(stream)
-            steps: list[object] = []
-            seconds = seconds_of(lambda: steps.extend(stream))
-            assert len(steps) == 255, "The page is watched until the length limit, so the reply must reach it."
-            return len(steps) / seconds
-
-        made, shown = in_turns({"engine": in_engine, "browser": in_browser}, rounds=5).values()
-    print(f"\nTokens/s in Chromium: {spread(shown)}; from the engine: {spread(made)}; ratio {ratio(shown, made):.2f}.")
+def crowds(app: App, engine: Engine) -> None:
+    app.call("compare", "This loads GPT-2", max_new_tokens=1)
+    chats = [partial(app.call, "chat", message, **CHAT) for message in MESSAGES]
+    mixed = [partial(app.call, "chat", f"Why do people like {topic}?", **CHAT) for topic in TOPICS]
+    mixed += [partial(app.call, "compare", f"The best thing about {topic} is") for topic in TOPICS]
+    mixed += [partial(app.call, "translate_date", f"le {day} mars 2021") for day in range(2, 12)]
+    print_table(
+        [
+            "Thirty visitors",
+            "Errors",
+            "Answers unlike the lone one",
+            "First token, median (s)",
+            "95th percentile",
+            "Tokens/s, against a lone visitor's",
+        ],
+        (crowd(title, visits, engine) for title, visits in (("All chatting", chats), ("Over the three tabs", mixed))),
+    )
+    beside_long_jobs(app)
 
 
 if __name__ == "__main__":
-    print(machine())
-    with running_app() as app:
-        engine = Engine.from_pretrained(SMOLLM2)
-        browser_speed(app, engine)
-        app.call("compare", "This loads GPT-2", max_new_tokens=1)
-        chats = [partial(app.call, "chat", message, **CHAT) for message in MESSAGES]
-        mixed = [partial(app.call, "chat", f"Why do people like {topic}?", **CHAT) for topic in TOPICS]
-        mixed += [partial(app.call, "compare", f"The best thing about {topic} is") for topic in TOPICS]
-        mixed += [partial(app.call, "translate_date", f"le {day} mars 2021") for day in range(2, 12)]
-        print_table(
-            [
-                "Thirty visitors",
-                "Errors",
-                "Answers unlike the lone one",
-                "First token, median (s)",
-                "95th percentile",
-                "Tokens/s, against a lone visitor's",
-            ],
-            (
-                crowd(title, visits, engine)
-                for title, visits in (("All chatting", chats), ("Over the three tabs", mixed))
-            ),
-        )
-        beside_long_jobs(app)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["browser", "crowd"])
+    parser.add_argument("--model", default=GRANITE)
+    parser.add_argument("--rounds", type=int, default=5, help="of the browser's speed")
+    arguments = parser.parse_args()
+    print(f"{machine()}, {arguments.model}")
+    with running_app(arguments.model) as app:
+        engine = Engine.from_pretrained(arguments.model)
+        if arguments.only != "crowd":
+            print_table(
+                ["Earlier messages", "Tokens", "Tokens/s in Chromium", "From the engine", "Ratio"],
+                (browser_speed(app, engine, arguments.model, exchanges, arguments.rounds) for exchanges in (0, 25)),
+            )
+        if arguments.only != "browser":
+            crowds(app, engine)

@@ -47,10 +47,12 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
 
     def conversations(size: int) -> Answer:
         start = time.perf_counter()
-        assert not app.call("on_send", "Remember me.", session=f"{size} 0").error
+        ask = partial(chat, "What is my name?", strategy="greedy")
+        a_strangers_reply = ask().data
+        assert not chat("My name is Zoe.", session=f"{size} 0").error
         for index in range(1, size):
             assert not chat("Hi", session=f"{size} {index}", max_new_tokens=1).error
-        kept = app.call("on_undo", session=f"{size} 0").data[1] == "Remember me."
+        kept = ask(session=f"{size} 0").data[0] != a_strangers_reply[0]
         return Answer(error=None if kept else "the oldest was forgotten", seconds=time.perf_counter() - start)
 
     def disk(size: int) -> Answer:
@@ -65,7 +67,7 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
     queues = {
         "Chats": (Gates().chat, lambda index: chat(f"{index}: a story?", max_new_tokens=48)),
         "Comparisons": (Gates().compare, lambda index: compare(f"{index} cats")),
-        "Cache measurements": (Gates().study, lambda index: app.call("on_measure", f"{index} chats", "french-tiny")),
+        "Cache measurements": (Gates().study, lambda index: app.study("cache", f"{index} chats", "french-tiny")),
         "Files": (Gates().file, lambda _: csv(days)),
     }
 
@@ -80,7 +82,7 @@ def cases(app: App) -> Iterator[tuple[str, int, Callable[[int], Answer], int]]:
     yield "Bytes of a request", limits.REQUEST_BYTES - 200, lambda size: chat("Hi", session="s", seed=" " * size), 20
     for work, (gate, visit) in queues.items():
         yield f"{work} at once", gate.capacity, partial(crowd, visit), 3
-    yield "Conversations", limits.SESSIONS, conversations, 3
+    yield "Conversations of the API", limits.SESSIONS, conversations, 3
     yield "Rows of a file", tables.MAX_ROWS, lambda size: csv("date\n" + f"{DATE}\n" * size), 6
     yield "Columns of a file", tables.MAX_COLUMNS, lambda size: csv(f"date{',x' * (size - 1)}\n{DATE}\n"), 1000
     yield (
@@ -101,7 +103,7 @@ if __name__ == "__main__":
     with running_app() as app:
         # First the most that it can hold: every model, a float32 copy for attention maps, and full caches.
         for model in ("french-tiny", GPT2, SMOLLM2):
-            assert not app.call("on_attention", "One two three", model, "en", 1, 1).error
+            assert not app.study("mask", "One two three", model).error
         long_chats = [
             partial(app.call, "chat", f"{index}{' a' * 1400}", max_new_tokens=512, strategy="greedy")
             for index in range(10)

@@ -82,11 +82,9 @@ class App:
         with self.http.stream("GET", "/gradio_api/queue/data", params=who) as stream:
             for message in (json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")):
                 output = message.get("output") or {}
-                if message["msg"] == "log":  # how the page's own events refuse
-                    answer.error = message["log"]
                 if message["msg"] == "process_completed":
                     answer.data = output.get("data")
-                    answer.error = answer.error if message["success"] else str(output.get("error"))
+                    answer.error = None if message["success"] else str(output.get("error"))
                     break
                 if message["msg"] == "process_generating" and output["data"][0] and not answer.first_text_seconds:
                     answer.first_text_seconds = time.perf_counter() - start
@@ -97,6 +95,16 @@ class App:
         answer.seconds = time.perf_counter() - start
         return answer
 
+    def job(self, name: str, *file: Any, **request: Any) -> Answer:
+        """One of the page's own jobs, which refuse in their last update."""
+        answer = self.call(name, request, *file)
+        if not answer.error and "error" in answer.data[0]:
+            answer.error = answer.data[0]["error"]["en"]
+        return answer
+
+    def study(self, study: str, prompt: str, model: str) -> Answer:
+        return self.job("on_study", study=study, prompt=prompt, model=model, layer=1, head=1)
+
     def upload(self, name: str, content: bytes) -> Answer:
         start, sent = time.perf_counter(), self.http.post("/gradio_api/upload", files={"files": (name, content)})
         seconds = time.perf_counter() - start
@@ -106,16 +114,17 @@ class App:
         """Upload a file, and translate its column "date" as the page does."""
         if (uploaded := self.upload(name, content)).error:
             return uploaded
-        answer = self.call("on_convert", {"path": uploaded.data, "meta": {"_type": "gradio.FileData"}}, "date")
+        file = {"path": uploaded.data, "meta": {"_type": "gradio.FileData"}}
+        answer = self.job("on_convert", file, column="date", max_year=2039)
         answer.seconds += uploaded.seconds
         return answer
 
 
 @contextmanager
-def running_app() -> Iterator[App]:
+def running_app(model: str | None = None) -> Iterator[App]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "gpt_decoder", "app", "--port", str(port)]
+    command = [sys.executable, "-m", "gpt_decoder", "app", "--port", str(port), *(["--model", model] if model else [])]
     with (
         tempfile.TemporaryDirectory() as files,
         subprocess.Popen(command, stdout=sys.stderr, env=os.environ | {"GRADIO_TEMP_DIR": files}) as process,

@@ -1,20 +1,26 @@
 import os
+import shutil
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import httpx2
 import pytest
 import torch
+from browsing import open_tab, ready
 from fake_hub import TOKEN, FakeHub
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
-from support import FAMILIES, byte_tokenizer, tiny_model, tiny_reference
+from playwright.sync_api import Error, sync_playwright
+from support import FAMILIES, byte_tokenizer, tiny_model, tiny_reference, unavailable
 
 from gpt_decoder import DateTranslator, Engine, GPTDecoderForCausalLM
 from gpt_decoder.cli import main
+from gpt_decoder.study.comparison import branching
 from gpt_decoder.ui.app import build, serve
 from gpt_decoder.ui.gates import Gates
 from gpt_decoder.ui.models import Models
+from gpt_decoder.ui.replies import reply_to
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -89,6 +95,68 @@ def app(running_app):
     """The real app, in this process. Setting `pause` slows each step, so that a test can interrupt a reply."""
     running_app.pause = 0
     return running_app
+
+
+@pytest.fixture
+def script(app, monkeypatch):
+    """Makes the chat model write `script.text` and stop. `script.asked` lists what it was given.
+
+    While `script.stalls_after` is in the reply, it goes no further, so a test can interrupt it on any machine.
+    """
+    script = SimpleNamespace(text="Yes.", asked=[], stalls_after=None)
+
+    def reply(name, messages, sampling, options):
+        script.asked.append(SimpleNamespace(messages=messages, sampling=sampling, options=options))
+        engine = app.models.engines[app.models.names[0]]
+        begun = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
+        rest = engine.tokenizer.encode(f"{script.text.removeprefix(begun)}\0")
+        forced = branching(replace(sampling, stop=["\0"]), len(engine.encode(messages, options)), rest)
+        app.pause = 0.02 if script.stalls_after else 0
+        for so_far in reply_to(engine, messages, forced, 2048, options):
+            yield so_far
+            while script.stalls_after and script.stalls_after in so_far.text:
+                app.pause = 0
+                time.sleep(0.1)
+                yield so_far
+
+    monkeypatch.setattr(app.models, "reply", reply)
+    return script
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, since Playwright keeps an event loop running in this thread."""
+    installed = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=installed)
+        except Error as error:
+            unavailable(f"Chromium does not start: {error}")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, app):
+    """Opens the page. The test fails if a script throws or opens a dialog, or if another address is asked for."""
+    errors, contexts = [], []
+
+    def open_page(tab="chat", language="en", size=(1280, 900), url=app.url, **options):
+        viewport, permissions = {"width": size[0], "height": size[1]}, ["clipboard-read", "clipboard-write"]
+        contexts.append(browser.new_context(locale=language, viewport=viewport, permissions=permissions, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        page.on("dialog", errors.append)
+        page.on("request", lambda request: request.url.startswith((url, "blob:", "data:")) or errors.append(request))
+        page.goto(url)
+        ready(page)
+        open_tab(page, tab, language)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """The app through its HTTP routes."""
 
+import html
 import json
+import re
 import string
 import time
 import uuid
@@ -14,12 +16,14 @@ import httpx2
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
-from support import wait_until
+from support import ROOT, wait_until
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
+from gpt_decoder.ui.chat.markdown import render
+from gpt_decoder.ui.compare.layout import DEFAULTS
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
 from gpt_decoder.ui.language import STRINGS
@@ -56,6 +60,98 @@ def dropped_at_the_end(app, name, data):
     )
     with httpx2.stream("GET", f"{app.url}gradio_api/queue/data", params={"session_hash": session}):
         yield
+
+
+def job(app, name, request):
+    """The updates of one of the page's own jobs."""
+    route = f"{app.url}gradio_api/call/{name}"
+    event = httpx2.post(route, json={"data": [request]}).json()["event_id"]
+    events = re.findall("event: generating\ndata: (.*)", httpx2.get(f"{route}/{event}", timeout=60).text)
+    return [json.loads(data)[0] for data in events]
+
+
+def test_the_public_routes_keep_their_arguments(app):
+    routes = httpx2.get(f"{app.url}gradio_api/info").json()["named_endpoints"]
+    found = {
+        name: ", ".join(f"{each['parameter_name']}={each['parameter_default']}" for each in route["parameters"])
+        for name, route in routes.items()
+    }
+    model = app.models.names[0]
+    assert found == {
+        "/chat": "message=None, system_prompt=, strategy=sampling, temperature=None, top_k=0, top_p=None, min_p=0, "
+        f"repetition_penalty=1, num_beams=4, max_new_tokens=256, seed=, model={model}",
+        "/compare": f"prompt=None, model={model}, max_new_tokens=64, seed=0, num_beams=4, temperature=0.7, top_k=40, "
+        "top_p=0.9, repetition_penalty=1, no_repeat_ngram_size=0, choices=None, regex=None, json_schema=None",
+        "/translate_date": "text=None, order=, max_year=2039",
+    }
+
+
+ASKED, ANSWERED = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes"}
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "cause"),
+    [
+        ("on_reply", {"messages": "Hi"}, "damaged"),
+        ("on_reply", {"messages": [ANSWERED]}, "damaged"),
+        ("on_reply", {"messages": [{"role": "system", "content": "Hi"}]}, "damaged"),
+        ("on_reply", {"messages": [ASKED, ANSWERED] * 50 + [ASKED]}, "damaged"),
+        ("on_reply", {"messages": [ASKED | {"content": "x" * 8001}, ANSWERED, ASKED]}, "limit is 8,000"),
+        ("on_reply", {"messages": [ASKED, ANSWERED | {"content": "x" * 40_001}, ASKED]}, "limit is 40,000"),
+        ("on_reply", {"messages": [ASKED | {"content": 1}]}, "not valid text"),
+        ("on_reply", {"max_new_tokens": 513}, "512"),
+        ("on_reply", {"temperature": None}, "Temperature must be"),
+        ("on_reply", {"model": ["french-tiny"]}, "does not offer"),
+        ("on_render", {"texts": ["x"] * 101}, "damaged"),
+        ("on_model", {"model": "/etc"}, "does not offer"),
+        ("on_calculate", {"preset": "this_model", "model": "/etc"}, "does not offer"),
+        ("on_study", {"study": "mask", "model": "/etc"}, "does not offer"),
+        ("on_branch", {"forced": [10**6], "position": 0}, "wrong kind"),
+        ("on_branch", {"forced": [1] * 65, "position": 0}, "wrong kind"),
+        ("on_compare", {"constraint": "json_schema", "constraint_text": "{"}, "not valid JSON"),
+        ("on_compare", {"constraint": "choices", "constraint_text": "\n"}, "empty"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_a_browser_sends_is_checked(app, name, given, cause):
+    usual = {"model": app.models.names[0], "language": "en", "strategy": "greedy", "messages": [ASKED], "prompt": "Hi"}
+    before = app.scheduler.steps_run
+    refusal = job(app, name, usual | (DEFAULTS if name in ("on_compare", "on_branch") else {}) | given)[-1]["error"]
+    assert cause in refusal["en"] and refusal["fr"] != refusal["en"]
+    assert app.scheduler.steps_run == before
+
+
+@pytest.mark.parametrize("model", [0, 1], ids=["chat model", "base model"])
+def test_a_continued_reply_is_the_one_that_would_have_come(app, model):
+    request = {"model": app.models.names[model], "language": "en", "strategy": "greedy"}
+
+    def reply(tokens, *messages):
+        return job(app, "on_reply", request | {"messages": messages, "max_new_tokens": tokens})[-1]["reply"]
+
+    engine, question = app.models.load(request["model"]), {"role": "user", "content": "Il était"}
+    prompt = "Il était une fois" if model else [question, {"role": "assistant", "content": " une fois"}]
+    expected = " une fois" + engine.generate(prompt, Sampling(temperature=0, max_new_tokens=8)).text
+    continued = reply(8, question, {"role": "assistant", "content": " une fois"})
+    assert (continued["text"], continued["plain"]) == (expected, bool(model))
+
+
+def test_a_long_reply_is_continued_until_the_context_is_full(engine):
+    messages = [ASKED, ANSWERED | {"content": "a" * 200}]
+    *_, reply = reply_to(engine, messages, Sampling(temperature=0, max_new_tokens=100), 240)
+    assert reply.tokens == 240 - len(engine.encode(messages))
+
+
+@pytest.mark.parametrize("language", ["python", "json", "bash", "html", "nonsense", ""])
+def test_highlighting_keeps_every_character(language):
+    code = '\n\tdef f(a):  \n        return "<b>&amp;é" # \x0c\n\n'
+    shown = re.search("<code>(.*)</code>", render(f"```{language}\n{code}\n```"), re.DOTALL)[1]
+    assert html.unescape(re.sub("<[^>]*>", "", shown)) == code
+
+
+def test_a_constraint_holds_for_all_five_strategies(client):
+    for constraint in ({"choices": ["oui", "non"]}, {"regex": "oui|non"}, {"json_schema": {"enum": ["oui", "non"]}}):
+        columns = client.predict("Il dit", model="french-tiny", **constraint, api_name="/compare")
+        assert {column["text"].strip('" ') for column in columns.values()} <= {"oui", "non"}
 
 
 def test_a_clients_calls_make_one_conversation(client, expected_reply):
@@ -140,6 +236,9 @@ def test_generation_stops_with_its_visitor(app, client, route, how):
         ("/compare", "x" * 300, {}, "limit is 256"),
         ("/compare", "Hi", {"num_beams": 9}, "8"),
         ("/compare", "Hi", {"max_new_tokens": 129}, "128"),
+        ("/compare", "Hi", {"regex": "a" * 2001}, "limit is 2,000"),
+        ("/compare", "Hi", {"regex": "(a"}, "constraint cannot be used"),
+        ("/compare", "Hi", {"regex": "a", "choices": ["b"]}, "constraint cannot be used"),
         ("/translate_date", "x" * 201, {}, "limit is 200"),
         ("/translate_date", "Hi", {"order": "DYM"}, "order"),
         ("/translate_date", "Hi", {"max_year": 39}, "max_year"),
@@ -185,7 +284,7 @@ def test_a_visitor_cannot_read_the_servers_files(app, tmp_path):
     assert httpx2.get(f"{app.url}gradio_api/file={secret}").status_code == 403
     config = httpx2.get(f"{app.url}config").json()
     route = next(each for each in config["dependencies"] if each["api_name"] == "on_file")
-    data = [{"path": str(secret), "meta": {"_type": "gradio.FileData"}}, "en"]
+    data = [{}, {"path": str(secret), "meta": {"_type": "gradio.FileData"}}]
     httpx2.post(
         f"{app.url}gradio_api/queue/join", json={"data": data, "fn_index": route["id"], "session_hash": session}
     )
@@ -252,11 +351,24 @@ def test_with_no_network_the_shipped_model_stands_in(monkeypatch, capsys):
         load_models(None, None)
 
 
+THE_SAME_IN_FRENCH = {"Top-k", "Top-p", "Min-p", "Conversation", "Rival", "Cache", "int8", "Position", "Attention"}
+THE_SAME_IN_FRENCH |= {"Dates", "Impossible"}
+
+
+def test_every_message_that_the_code_names_exists():
+    sources = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("gpt_decoder/ui/**/*.[pj][ys]"))
+    named = set(re.findall(r'(?:say|Refusal|button|fold)\(\s*"(\w+)\.(\w+)"', sources))
+    assert len(named) > 100
+    assert {(section, name) for section, name in named if name not in STRINGS[section]} == set()
+
+
 def test_every_string_is_in_both_languages():
     for section in STRINGS.values():
-        for entry in section.values():
+        for key, entry in section.items():
             english, french = (
                 {field for _, field, *_ in string.Formatter().parse(entry[code]) if field} for code in ("en", "fr")
             )
-            assert english == french, json.dumps(entry)
+            # The engine's reason for refusing a constraint is in English, so the French goes without.
+            assert english - {"reason"} == french, key
+            assert entry["en"] != entry["fr"] or entry["en"] in THE_SAME_IN_FRENCH, key
     assert set(STRINGS["table"]) == set(MESSAGES)

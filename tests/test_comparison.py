@@ -4,7 +4,7 @@ import pytest
 
 from gpt_decoder import Engine
 from gpt_decoder.study.cache_cost import cache_bytes, study_cache
-from gpt_decoder.study.comparison import Comparison, strategies
+from gpt_decoder.study.comparison import Comparison, branching, strategies
 
 AWKWARD = 'He said """\\n\' {x}\n<b>é🦊</b>\nraise SystemExit'
 
@@ -56,6 +56,30 @@ def test_the_exported_script_gives_the_same_texts(chat_folder, capsys, weights, 
     expected = "".join(f"{name}: {column['text']!r}\n" for name, column in comparison.columns().items())
     assert capsys.readouterr().out == expected
     assert json.loads(json.dumps(comparison.records(), allow_nan=False))["prompt"] == prompt
+
+
+def test_the_script_is_readable_in_french_and_has_the_constraint(capsys):
+    comparison = finished(Engine.from_pretrained("french-tiny"), "Il était là", json_schema={"enum": ["été", None]})
+    script = comparison.script("french-tiny")
+    assert "'Il était là'" in script and script.count("json_schema=") == 5
+    exec(script, {})
+    assert capsys.readouterr().out == "".join(
+        f"{name}: {each['text']!r}\n" for name, each in comparison.columns().items()
+    )
+
+
+@pytest.mark.parametrize("name", ["greedy", "temperature", "top_k", "top_p"])
+def test_a_branch_from_the_chosen_token_gives_the_same_text(engine, name):
+    sampling = strategies(max_new_tokens=20, seed=3, repetition_penalty=1.3)[name]
+    token_ids = engine.generate("Once upon", sampling).token_ids
+    assert engine.generate("Once upon", branching(sampling, 9, token_ids[:7])).token_ids == token_ids
+
+
+@pytest.mark.parametrize("name", ["top_k", "beam"])
+def test_a_branch_takes_any_token_and_ends_at_the_end_token(engine, name):
+    sampling, end = strategies(no_repeat_ngram_size=1)[name], min(engine.end_tokens)
+    done = engine.generate("Once upon", branching(sampling, 9, [7, 7, end]))
+    assert (done.token_ids, done.finish_reason) == ([7, 7, end], "eos")
 
 
 def test_closing_ends_all_five(engine):

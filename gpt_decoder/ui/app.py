@@ -23,7 +23,7 @@ from .compare.calculator import Calculator
 from .compare.handlers import Compare
 from .compare.layout import compare_layout
 from .compare.studies import Studies
-from .controls import radios
+from .controls import button, radios
 from .dates.handlers import Dates
 from .dates.layout import dates_layout
 from .gates import Gates
@@ -81,10 +81,10 @@ def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
         layouts = {"chat": chat_layout(models.names), "compare": compare_layout(models.names), "dates": dates_layout()}
         with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
             for name, layout in layouts.items():
-                with gr.Tab(say(f"{name}.title")["en"], id=name, render_children=True) as tab:
+                with gr.Tab(say(f"{name}.title")["en"], id=name) as tab:
                     scripted(name, layout)
                 tabs.append(tab)
-        scripted("footer", tag("a", say("app.api"), href="?view=api"))
+        scripted("footer", button("app.api", "api", class_="quiet"))
         retitle = f"async () => (await {module('masthead')}).tabTitles({list(layouts)})"
         gr.on([blocks.load, top.change], None, None, tabs, js=retitle)
         for handlers in (Chat, Compare, Studies, Calculator, Dates):

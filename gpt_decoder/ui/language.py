@@ -52,4 +52,4 @@ def percent(share: float, decimals: int = 0) -> Words:
 def size(count: float) -> Words:
     power = min((len(str(int(count))) - 1) // 3, 4)
     unit = in_each(lambda language: say("app.byte_units")[language].split()[power])
-    return joined("\u00a0", number(count / 1000**power, 1 if power else 0), unit)
+    return joined("\u00a0", number(count / 1000**power, decimals=int(power > 0 and count < 100 * 1000**power)), unit)

@@ -8,6 +8,8 @@ from typing import Any
 from .language import Words
 
 VOID_TAGS = {"input"}
+# Unicode has a picture of each control character, from U+2400 on.
+SIGNS = {code: 0x2400 + code for code in range(32)} | str.maketrans(" \n\t\ufffd", "␣↵⇥◌")
 
 
 class Markup(str):
@@ -63,4 +65,4 @@ def table(headings: Sequence[Words], rows: Sequence[Sequence[Any]], label: Words
 
 def visible(token_text: str) -> str:
     """A token shown alone: white space made visible, and a mark for a piece of a character."""
-    return token_text.replace(" ", "␣").replace("\n", "↵").replace("\t", "⇥").replace("\ufffd", "◌") or "◌"
+    return token_text.translate(SIGNS) or "◌"

@@ -56,7 +56,7 @@ def _conversation(models: Sequence[str]) -> Markup:
         tag("textarea", name="message", rows=1, aria_label=say("chat.message"), placeholder=say("chat.placeholder")),
         group(
             "row",
-            tag("button", "＋", type="button", data_action="new", aria_label=say("chat.new"), class_="phone-only"),
+            tag("button", "+", type="button", data_action="new", aria_label=say("chat.new"), class_="phone-only"),
             model_choice(models, models[0], aria_label=say("app.model")),
             think,
             button("chat.send", "send", class_="primary"),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ...decoding.records import Candidate, Step
@@ -41,8 +42,10 @@ def outcome(rival: Candidate, step: Step, penalised: Collection[int]) -> str:
     return rival.removed_by or "kept"
 
 
-def _token(run: Run, index: int, label: str, penalised: Collection[int], forks: bool, first: bool) -> Markup:
-    step, tokenizer = run.steps[index], run.empty_text.tokenizer
+@lru_cache(maxsize=2**12)  # each update draws every token again, and the model waits meanwhile
+def _token(
+    tokenizer: Any, step: Step, index: int, label: str, penalised: frozenset[int], forks: bool, first: bool
+) -> Markup:
     probability = math.exp(step.logprob)
     rivals = [
         [
@@ -82,14 +85,15 @@ def _facts(figures: dict[str, Any]) -> Markup:
 def column(strategy: str, run: Run, figures: dict[str, Any], forced: Sequence[int] = (), choice: int = -1) -> Markup:
     """A branch began with the tokens `forced`, and shows as plain text those up to the visitor's `choice`."""
     token_ids, tokens = figures["token_ids"], []
-    penalised = set(run.prompt)
+    seen, has_penalty = set(run.prompt), run.sampling.repetition_penalty > 1
     for index, label in enumerate(token_labels(run.empty_text, token_ids)):
         if index <= choice:
             tokens.append(tag("strong", shown(label)) if index == choice else tag("span", label, class_="earlier"))
         else:
-            seen = penalised if run.sampling.repetition_penalty > 1 else ()
-            tokens.append(_token(run, index, label, seen, index == figures["leaves_greedy_at"], index == choice + 1))
-        penalised.add(token_ids[index])
+            step, forks = run.steps[index], index == figures["leaves_greedy_at"]
+            penalised = frozenset(each.token_id for each in step.candidates if has_penalty and each.token_id in seen)
+            tokens.append(_token(run.empty_text.tokenizer, step, index, label, penalised, forks, index == choice + 1))
+        seen.add(token_ids[index])
     name = say(f"strategy.{strategy}")
     return tag(
         "section",

@@ -20,6 +20,8 @@ from .constraints import given_constraint, refusing_invalid, typed_constraint
 from .layout import DEFAULTS, default_model
 from .prompts import prompt_for, template_options
 
+TREE_EVERY = 8  # updates: the tree costs more to draw than the five columns
+
 
 def checked_settings(request: Request) -> dict[str, Any]:
     limits.checked_text(request["prompt"], limits.PROMPT_CHARACTERS)
@@ -74,17 +76,17 @@ class Compare:
                 yield say("app.queue_place", place=place) if place else comparison
 
     def on_compare(self, request: Request) -> Iterator[Update]:
-        for update in self.compare(request, typed_constraint(request["constraint"], request["constraint_text"])):
+        constraint = typed_constraint(request["constraint"], request["constraint_text"])
+        for count, update in enumerate(self.compare(request, constraint)):
             if isinstance(update, Words):
                 yield update
                 continue
             ended = all(run.finished for run in update.runs.values())
             drawn = [columns.column(name, update.runs[name], each) for name, each in update.columns().items()]
-            yield {
-                "html": tag("div", columns.legend(), group("runs", *drawn), hint(say("compare.figures_help"))),
-                "tree": charts.beam_tree(*update.beam_tree(), update.engine.tokenizer),
-                **(take_home(update, request["model"]) if ended else {}),
-            }
+            news = {"html": tag("div", columns.legend(), group("runs", *drawn), hint(say("compare.figures_help")))}
+            if ended or count % TREE_EVERY == 0:
+                news["tree"] = charts.beam_tree(*update.beam_tree(), update.engine.tokenizer)
+            yield news | (take_home(update, request["model"]) if ended else {})
 
     def on_branch(self, request: Request) -> Iterator[Update]:
         """Run one column again, beginning with the tokens `forced`. The one at `position` is the visitor's choice."""

@@ -16,7 +16,10 @@ function connectSettings(root, fields) {
 
   function showModel() {
     const { thinks, system, examples } = profile();
-    const placeholder = inEach((each) => system[each] ?? say("chat.system_placeholder")[each]);
+    const placeholder = inEach((each) => {
+      const key = system[each] ? "chat.system_default" : "chat.system_placeholder";
+      return say(key, { text: system[each] ?? "" })[each];
+    });
     const buttons = examples.map((words) => tag("button", { type: "button", "data-action": "example" }, words));
     root.querySelector("#think").hidden = !thinks;
     word(fields.control("system_prompt"), placeholder, "placeholder");
@@ -70,7 +73,8 @@ export function start(root) {
 
   function showState() {
     const past = conversations.all();
-    if (!talk.busy && action("send").hidden) about.run(); // the model may have been loaded since
+    const answered = !talk.busy && action("send").hidden && talk.status.dataset.kind !== "failed";
+    if (answered) about.run(); // the model may have been loaded since
     action("send").hidden = talk.busy;
     action("stop").hidden = !talk.busy;
     action("save-markdown").hidden = action("save-jsonl").hidden = !talk.exchanges.length;

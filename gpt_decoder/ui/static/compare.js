@@ -10,7 +10,8 @@ const SHAPE = ["layers", "heads", "key_value_heads", "head_dim", "tokens"];
 
 /** The five columns, and all that belongs to them: the rivals, a branch, the beam tree and the files. */
 function connectComparison(root, fields) {
-  const [more, rivals, tree, home] = ["about-the-run", "rivals", "tree", "take-home"].map((id) => root.querySelector(`#${id}`));
+  const parts = ["#about-the-run", "#rivals", "#tree", "#take-home"];
+  const [more, rivals, tree, home] = parts.map((id) => root.querySelector(id));
   const settings = [...root.querySelectorAll("#strategies [name]")].map(({ name }) => name);
   let choice, files;
   const branch = new Panel(root.querySelector("#branch"), fields, {
@@ -35,7 +36,6 @@ function connectComparison(root, fields) {
   connectRivals(root, rivals, (chosen) => {
     choice = chosen;
     branch.run();
-    branch.element.scrollIntoView({ block: "nearest" });
   });
   onActions(home, { save: ({ dataset }) => download(dataset.file, files[dataset.file]) });
   return columns;
@@ -45,7 +45,8 @@ function connectConstraint(fields) {
   function show() {
     const kind = fields.get("constraint");
     fields.enable("constraint_text", kind !== "none");
-    word(fields.control("constraint_text"), say(kind === "none" ? "constraint.none" : `constraint.${kind}_example`), "placeholder");
+    const example = say(kind === "none" ? "constraint.none" : `constraint.${kind}_example`);
+    word(fields.control("constraint_text"), example, "placeholder");
   }
   fields.onChange(show);
   show();
@@ -79,11 +80,7 @@ export function start(root) {
       inputs: () => ({ study: name, ...fields.values("prompt", "model", ...own) }),
     });
   const [mask, cache, drafts] = [study("mask", "layer", "head"), study("cache"), study("drafts")];
-
-  function compare() {
-    columns.run();
-    if (columns.element.getBoundingClientRect().top > 0.7 * innerHeight) columns.element.scrollIntoView({ block: "center" });
-  }
+  const compare = () => columns.run();
 
   onActions(root, {
     start: compare,

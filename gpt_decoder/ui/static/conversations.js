@@ -69,8 +69,8 @@ export function messages(exchanges) {
 /** The newest messages that one request can hold. The model's context is far shorter than either limit. */
 export function newest(all) {
   let kept = all;
-  const tooMany = () => kept.length > LIMITS.messages || new Blob([JSON.stringify(kept)]).size > LIMITS.requestBytes / 2;
-  while (kept.length > 2 && tooMany()) kept = kept.slice(2);
+  const tooLarge = () => new Blob([JSON.stringify(kept)]).size > LIMITS.requestBytes / 2;
+  while (kept.length > LIMITS.messages || (kept.length > 2 && tooLarge())) kept = kept.slice(2);
   return kept;
 }
 

@@ -17,10 +17,13 @@ function connectFile(root, fields) {
     const limit = Number(chooser.dataset.limit);
     if (mine.file.size > limit) throw new Refusal(say("table.too_big", { limit: limit / 1e6 }));
     if (!mine.copy) onUpdate({ status: say("dates.uploading") });
-    const copy = mine.copy ?? (await upload(mine.file, signal));
-    mine.copy = null; // after a failure it is sent again: the server may have restarted, or cleaned up
-    await runJob(job, [...data, copy], onUpdate, signal);
-    mine.copy = copy;
+    try {
+      mine.copy ??= await upload(mine.file, signal);
+      await runJob(job, [...data, mine.copy], onUpdate, signal);
+    } catch (error) {
+      if (!signal.aborted) mine.copy = null; // the server may have restarted or cleaned up, so it is sent again
+      throw error;
+    }
   }
 
   const header = new Panel(root.querySelector("#header"), fields, {

@@ -1,6 +1,6 @@
 // Building and updating elements, and the few things that buttons do on every tab.
 
-import { isWords, say, translate, word } from "./words.js";
+import { isWords, language, say, translate, word } from "./words.js";
 
 /** As `tag` in markup.py: a string stays text. An attribute or a child that is false is left out. */
 export function tag(name, attributes, ...children) {
@@ -22,7 +22,7 @@ export function button(key, action, attributes = {}) {
 export function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
-  translate(template.content);
+  if (language !== "en") translate(template.content);
   return template.content;
 }
 
@@ -71,7 +71,7 @@ export function onEnter(box, submit) {
 
 /** A line that says how things stand, with at most one button. With no words, it is emptied. */
 export function showStatus(line, words, { kind = "", key, act } = {}) {
-  line.dataset.kind = kind;
+  line.dataset.kind = words ? kind : "";
   line.onclick = (event) => event.target.closest("button") && event.detail < 2 && act();
   patch(line, words ? [tag("span", {}, words), ...(key ? [tag("button", { type: "button" }, say(key))] : [])] : []);
 }

@@ -94,7 +94,8 @@ export class Fields {
     store.write(this.#key(`${name}.aside`), texts);
     this.root.querySelectorAll(".bring-back").forEach((each) => each.remove());
     for (const text of texts) {
-      const back = tag("button", { type: "button", class: "bring-back" }, say("app.bring_back", { text: shortened(text, 24) }));
+      const label = say("app.bring_back", { text: shortened(text, 24) });
+      const back = tag("button", { type: "button", class: "bring-back" }, label);
       back.onclick = () => {
         this.#setAside(name, texts.filter((each) => each !== text));
         this.lend(name, text);

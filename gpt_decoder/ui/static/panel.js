@@ -29,6 +29,8 @@ export class Panel {
     const mine = (this.#running = new AbortController());
     this.request = this.inputs();
     this.#working(this.follows ? null : say("app.working"));
+    const outOfSight = this.element.getBoundingClientRect().top > 0.75 * innerHeight;
+    if (outOfSight && !this.follows) this.element.scrollIntoView({ block: "center" });
     const update = (news, file) => {
       if (news.status) return this.#working(news.status);
       if (news.html) {
@@ -79,7 +81,8 @@ export class Panel {
     const stale = this.stale;
     if (stale && !this.#running && !this.result.hasChildNodes()) return this.clear(); // a refusal is a result too
     this.element.classList.toggle("stale", stale);
-    showStatus(this.staleness, stale && say("app.stale"), { kind: "stale", key: "app.run_again", act: () => this.run() });
+    const offer = { kind: "stale", key: "app.run_again", act: () => this.run() };
+    showStatus(this.staleness, stale && say("app.stale"), offer);
     this.onStale?.(stale);
   }
 }

@@ -1,15 +1,17 @@
 // The rivals of a token, from the step record that it carries. Choosing one asks for a branch.
 
+import { STRINGS } from "./config.js";
 import { tag } from "./dom.js";
 import { inEach, say } from "./words.js";
-import { STRINGS } from "./config.js";
 
+const HEADINGS = ["rival", "before", "after", "verdict"];
 const CONSTRAINTS = ["choices", "regex", "json_schema"]; // no text that obeys one can go on from what it removed
 
 function shareCell(share) {
   if (share === null) return tag("td", {}, "–");
   const format = { style: "percent", maximumFractionDigits: share < 0.001 ? 3 : 1 };
-  return tag("td", { class: "share", style: `--share:${100 * share}%` }, inEach((each) => share.toLocaleString(each, format)));
+  const written = inEach((each) => share.toLocaleString(each, format));
+  return tag("td", { class: "share", style: `--share:${100 * share}%` }, written);
 }
 
 function rivalsTable(token, onBranch) {
@@ -18,7 +20,8 @@ function rivalsTable(token, onBranch) {
   const position = Number(token.dataset.position);
   const rows = JSON.parse(token.dataset.rivals).map(([id, name, before, after, outcome]) => {
     const label = inEach((each) => `${say("inspect.continue_from")[each]} ${name}`);
-    const choose = tag("button", { type: "button", "aria-label": label, disabled: CONSTRAINTS.includes(outcome) && "" }, name);
+    const choose = tag("button", { type: "button", "aria-label": label }, name);
+    choose.disabled = CONSTRAINTS.includes(outcome);
     // The chosen token needs no forcing, and forcing it would change what a beam search finds.
     const start = outcome === "chosen" ? forced : [...tokens.slice(0, position), id];
     choose.onclick = () => onBranch({ strategy, position, forced: start });
@@ -26,7 +29,7 @@ function rivalsTable(token, onBranch) {
     const style = ["chosen", "kept"].includes(outcome) ? outcome : "removed";
     return tag("tr", { class: style }, tag("td", {}, choose), shareCell(before), shareCell(after), verdict);
   });
-  const headings = ["rival", "before", "after", "verdict"].map((key) => tag("th", { scope: "col" }, say(`inspect.${key}`)));
+  const headings = HEADINGS.map((key) => tag("th", { scope: "col" }, say(`inspect.${key}`)));
   const caption = say("inspect.caption", { strategy: say(`strategy.${strategy}`), position: position + 1 });
   const parts = [tag("caption", {}, caption), tag("thead", {}, tag("tr", {}, ...headings)), tag("tbody", {}, ...rows)];
   return tag("div", { class: "scrolling" }, tag("table", { class: "plain" }, ...parts));

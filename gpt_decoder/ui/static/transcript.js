@@ -2,11 +2,10 @@
 
 import { button, parse, patch, tag } from "./dom.js";
 import { runJob } from "./jobs.js";
-import { LIMITS } from "./config.js";
 import { say } from "./words.js";
 
 const QUIET = { class: "quiet" };
-const RENDERED_AT_ONCE = Math.min(LIMITS.messages, 20); // so that a request stays small
+const RENDERED_AT_ONCE = 20; // so that a request stays small
 
 function question(text, { editing, busy }) {
   if (editing) {
@@ -21,7 +20,8 @@ function question(text, { editing, busy }) {
 function answer(reply, html, { last, busy }) {
   const writing = last && busy;
   const unfinished = !writing && !["eos", "stop"].includes(reply.ending);
-  const thought = tag("details", { class: "thought" }, tag("summary", {}, say("chat.thinking")), tag("p", {}, reply.thought));
+  const summary = tag("summary", {}, say("chat.thinking"));
+  const thought = tag("details", { class: "thought" }, summary, tag("p", {}, reply.thought));
   const body = html ? tag("div", { class: "reply markdown" }, parse(html)) : tag("p", { class: "reply" }, reply.text);
   const buttons = [
     button("chat.copy", "copy", QUIET),
@@ -43,7 +43,8 @@ export class Transcript {
   #shown = { exchanges: [] };
 
   constructor(root) {
-    [this.scroller, this.list, this.welcome] = ["#conversation", "#exchanges", "#welcome"].map((id) => root.querySelector(id));
+    this.scroller = root.querySelector("#conversation");
+    [this.welcome, this.list] = this.scroller.children;
   }
 
   /** The last exchange has no reply while it waits for one. `editing` is the index of the question being edited. */
