@@ -26,7 +26,7 @@ MESSAGES = [
     for shape, topic in product(("Tell me about {}.", "Write a story about {}.", "Teach a child about {}."), TOPICS)
 ]
 CHAT = {"seed": "1", "max_new_tokens": 128}
-STORY = "Write a very long story about a dragon."
+STORY = "Now a new task. Write a very long story about a dragon, in ten chapters, starting with “Once upon a time”."
 EARLIER_REPLY = (
     "Here is what matters **most**:\n\n1. Begin with what you can see.\n2. Count it, and write the number down.\n\n"
     "```python\ndef count(things):\n    return len(things)\n```\n\nThen try again the next day, and compare."

@@ -38,6 +38,11 @@ def clipboard(page, pressed):
     return page.evaluate("navigator.clipboard.readText()")
 
 
+def store(page, texts):
+    page.evaluate("(all) => Object.entries(all).map(([key, text]) => localStorage['gpt-decoder:' + key] = text)", texts)
+    reload(page)
+
+
 def downloaded(page, key):
     with page.expect_download() as download:
         press(page, words(key))
@@ -200,6 +205,28 @@ def test_a_reload_keeps_everything_and_past_conversations_can_be_deleted(visit, 
     assert "Uno" not in page.evaluate("JSON.stringify(localStorage)")
 
 
+def test_two_windows_add_to_one_conversation(visit, app, script):
+    first = visit()
+    talk(first, "One")
+    second = first.context.new_page()
+    second.goto(app.url)
+    answered(second, 1)
+    talk(second, "Two")
+    expect(first.locator(".question")).to_have_text(["One", "Two"])
+    talk(first, "Three")
+    expect(second.locator(".question")).to_have_text(["One", "Two", "Three"])
+
+
+def test_a_long_conversation_sends_its_newest_messages(visit, script):
+    page, exchanges = visit(), [{"question": str(number), "reply": {"text": "*a*"}} for number in range(60)]
+    store(page, {"conversation.a": json.dumps({"exchanges": exchanges}), "chat.open": '"a"'})
+    expect(page.locator(".reply em")).to_have_count(60)
+    send(page, "More")
+    answered(page, 61)
+    assert (len(script.asked[0].messages), script.asked[0].messages[0]["content"]) == (99, "11")
+    expect(page.locator(".notes").last).to_contain_text("oldest messages were dropped")
+
+
 def test_damaged_or_full_storage_leaves_the_page_usable(visit, script):
     page, reply = visit(), {"text": 7, "figures": "<img src=x onerror=alert(1)>", "ending": "?"}
     stored = {
@@ -212,10 +239,7 @@ def test_damaged_or_full_storage_leaves_the_page_usable(visit, script):
         "conversation.a": json.dumps({"exchanges": [None, {"question": "Hi", "reply": reply}]}),
         "conversation.b": '{"exchanges": 3}',
     }
-    page.evaluate(
-        "(all) => Object.entries(all).map(([key, text]) => localStorage['gpt-decoder:' + key] = text)", stored
-    )
-    reload(page)
+    store(page, stored)
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
     talk(page, "More")
     assert [message["content"] for message in script.asked[0].messages] == ["Hi", "", "More"]

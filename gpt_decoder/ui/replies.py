@@ -10,6 +10,7 @@ from ..engine.prompts import Message, Prompt, TemplateOptions, encode_prompt, me
 from ..study.live import follow, place_in_line
 
 NO_THINKING = {"enable_thinking": False}
+UPDATE_SECONDS = 0.25  # on a laptop, the browser takes a core from the model to draw each update
 
 
 class MessageTooLong(ValueError):
@@ -79,7 +80,7 @@ def reply_to(
     run = engine.new_run(prompt, sampling, options)
     if begun and not engine.tokenizer.decode(run.prompt[-4:])[-1:].isspace():
         begun = begun.rstrip()  # some templates trim a message, and the model then writes the space again
-    for _ in follow([run]):
+    for _ in follow([run], UPDATE_SECONDS):
         done = run.completion()
         cache_bytes = (len(run.prompt) + sampling.num_beams * (len(done.steps) - 1)) * engine.storage.token_bytes
         speed, place = run.tokens_per_second, place_in_line([run])

@@ -124,15 +124,10 @@ export function start(root) {
     else if (event.key === "Escape" && talk.busy) actions.stop();
   });
 
-  // Another window saves at each update of a reply, so this one waits for a pause.
-  const pauses = new Map();
+  // What another window of this browser has saved.
   conversations.watch((id) => {
-    clearTimeout(pauses.get(id));
-    const catchUp = () => {
-      if (id === talk.conversation.id && !talk.busy) talk.open(conversations.load(id) ?? conversations.blank());
-      else showState();
-    };
-    pauses.set(id, setTimeout(catchUp, 400));
+    if (id === talk.conversation.id && !talk.busy) talk.open(conversations.load(id) ?? conversations.blank());
+    else showState();
   });
 
   talk.open(conversations.load(store.read("chat.open")) ?? conversations.blank());

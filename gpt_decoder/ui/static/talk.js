@@ -8,6 +8,7 @@ import { Transcript } from "./transcript.js";
 import { say } from "./words.js";
 
 const UNSENT = "chat.unsent"; // a text that has left the box, and is in no conversation yet
+const SAVE_EVERY = 2000; // milliseconds, while a reply streams
 
 export class Talk {
   #asking = null;
@@ -19,6 +20,7 @@ export class Talk {
     this.transcript = new Transcript(root);
     this.status = root.querySelector("#chat-status");
     root.addEventListener("input", ({ target }) => target.id === "editor" && store.write(UNSENT, target.value));
+    addEventListener("pagehide", () => this.#asking?.replied && conversations.save(this.conversation));
     const unsent = store.read(UNSENT);
     if (typeof unsent === "string") this.#giveBack(unsent);
   }
@@ -101,7 +103,7 @@ export class Talk {
     if (fromBox) this.#takeFromBox(question);
     this.#closeEditor();
     if (typed) store.write(UNSENT, question);
-    const asking = (this.#asking = { turn, line: new AbortController(), replied: false });
+    const asking = (this.#asking = { turn, line: new AbortController(), replied: false, nextSave: 0 });
     const earlier = this.exchanges.slice(0, index);
     const all = [...conversations.messages(earlier), { role: "user", content: question }];
     if (begun) all.push({ role: "assistant", content: begun.written || begun.text });
@@ -118,7 +120,10 @@ export class Talk {
       reply.dropped += all.length - request.messages.length;
       this.transcript.htmls.set(reply, html);
       this.conversation.exchanges = [...earlier, { question, reply }];
-      conversations.save(this.conversation);
+      if (performance.now() > asking.nextSave) {
+        asking.nextSave = performance.now() + SAVE_EVERY;
+        conversations.save(this.conversation);
+      }
       this.transcript.drawLast({ question, reply });
     };
     const error = await runJob("on_reply", [request], update, asking.line.signal).catch((failure) => failure);
