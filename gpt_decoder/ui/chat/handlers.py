@@ -42,7 +42,7 @@ def sampling_for(request: Request) -> Sampling:
     given = request | {"seed": int(seed) if seed.isdecimal() and len(seed) < 12 else seed or None}
     read = {*READS[strategy], "repetition_penalty", "max_new_tokens"}
     settings = limits.checked_settings({name: given[name] for name in limits.SETTINGS if name in given})
-    greedy = {"temperature": 0} if strategy == "greedy" else {}
+    greedy: dict[str, Any] = {"temperature": 0} if strategy == "greedy" else {}
     return Sampling(**{name: value for name, value in settings.items() if name in read} | greedy)
 
 

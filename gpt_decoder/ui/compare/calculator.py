@@ -43,7 +43,7 @@ class Calculator:
 
     def on_calculate(self, request: Request) -> Iterator[Update]:
         name = limits.checked_choice(say("calculator.preset"), request["preset"], ("this_model", "custom", *SHAPES))
-        shape = SHAPES.get(name, ())
+        shape: tuple[int, ...] = SHAPES.get(name, ())
         if name == "this_model":
             model = limits.checked_choice(say("app.model"), request["model"], self.page.models.names)
             name, shape = Path(model).name, self.shape_of(model)
