@@ -96,6 +96,8 @@ class Comparison:
         self.engine, self.prompt, self.options = engine, prompt, options
         runs = engine.new_runs([(prompt, sampling) for sampling in samplings.values()], options)
         self.runs = dict(zip(samplings, runs, strict=True))
+        for run in runs:
+            run.may_draft = False
 
     def run(self) -> Iterator[None]:
         """Yields whenever there is more to show. Closing it ends every run."""

@@ -109,6 +109,7 @@ class Compare:
             with refusing_invalid(constraint):
                 sampling = branching(strategies(**settings, **constraint)[name], len(token_ids), forced)
                 run = engine.new_run(prompt, sampling, template_options(engine))
+            run.may_draft = False
             for _ in follow([run]):
                 if place := place_in_line([run]):
                     yield say("app.queue_place", place=place)
