@@ -14,7 +14,7 @@ from speed_worker import Transformers
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.kernels.team import thread_count
-from gpt_decoder.study.comparison import Comparison, strategies
+from gpt_decoder.study.comparison import ComparisonRun, strategies
 
 Row = tuple[str, str, str, str]
 
@@ -69,7 +69,7 @@ class Bench:
         prompt = "I enjoy walking by the river because"
         return self.compared(
             "Five strategies together, over one after another (ms)",
-            self.cold(lambda engine: list(Comparison(engine, prompt, strategies()).run())),
+            self.cold(lambda engine: list(ComparisonRun(engine, prompt, strategies()).run())),
             self.cold(lambda engine: [engine.generate(prompt, each) for each in strategies().values()]),
         )
 

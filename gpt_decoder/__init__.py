@@ -1,6 +1,6 @@
 """A GPT decoder written from scratch, with its own cache and samplers, that is also a transformers model."""
 
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from .dates.translator import DateTranslator
 from .decoding.sampling import Sampling
@@ -10,6 +10,7 @@ from .model.causal_lm import GPTDecoderForCausalLM
 from .model.causality import check_causality
 from .model.config import GPTDecoderConfig
 from .model.seq2seq import GPTDecoderForSeq2SeqLM
+from .model.stack import GPTDecoderModel
 
 __all__ = [
     "DateTranslator",
@@ -17,16 +18,19 @@ __all__ = [
     "GPTDecoderConfig",
     "GPTDecoderForCausalLM",
     "GPTDecoderForSeq2SeqLM",
+    "GPTDecoderModel",
     "KVCache",
     "Sampling",
     "check_causality",
 ]
 
 AutoConfig.register(GPTDecoderConfig.model_type, GPTDecoderConfig)
+AutoModel.register(GPTDecoderConfig, GPTDecoderModel)
 AutoModelForCausalLM.register(GPTDecoderConfig, GPTDecoderForCausalLM)
 AutoModelForSeq2SeqLM.register(GPTDecoderConfig, GPTDecoderForSeq2SeqLM)
 
 # Every saved checkpoint takes the modelling code along, so that it loads where this package is not installed.
 GPTDecoderConfig.register_for_auto_class()
+GPTDecoderModel.register_for_auto_class("AutoModel")
 GPTDecoderForCausalLM.register_for_auto_class("AutoModelForCausalLM")
 GPTDecoderForSeq2SeqLM.register_for_auto_class("AutoModelForSeq2SeqLM")

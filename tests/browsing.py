@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from gpt_decoder.ui.language import say
+from gpt_decoder.display.language import say
 
 MARKUP = '<img src=x onerror="alert(1)"> ${1+1} {{a}} **b** $$c$$ &lt; \\n é'
 expect.set_options(timeout=30_000)

@@ -1,5 +1,6 @@
 """Tiny models and small helpers that several test files share."""
 
+import copy
 import os
 import socket
 import subprocess
@@ -106,7 +107,7 @@ def tiny_model(**settings):
 
 def tiny_reference(family):
     torch.manual_seed(0)
-    return roughen(AutoModelForCausalLM.from_config(FAMILIES[family]))
+    return roughen(AutoModelForCausalLM.from_config(copy.deepcopy(FAMILIES[family])))
 
 
 def random_ids(count, seed=0):

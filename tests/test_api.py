@@ -20,13 +20,13 @@ from support import ROOT, wait_until
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
+from gpt_decoder.display.language import STRINGS
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
 from gpt_decoder.ui.chat.markdown import render
 from gpt_decoder.ui.compare.layout import DEFAULTS
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
-from gpt_decoder.ui.language import STRINGS
 from gpt_decoder.ui.replies import reply_to
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
@@ -356,7 +356,7 @@ THE_SAME_IN_FRENCH |= {"Dates", "Impossible"}
 
 
 def test_every_message_that_the_code_names_exists():
-    sources = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("gpt_decoder/ui/**/*.[pj][ys]"))
+    sources = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("gpt_decoder/**/*.[pj][ys]"))
     named = set(re.findall(r'(?:say|Refusal|button|fold)\(\s*"(\w+)\.(\w+)"', sources))
     assert len(named) > 100
     assert {(section, name) for section, name in named if name not in STRINGS[section]} == set()

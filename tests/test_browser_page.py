@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from browsing import compare, field, open_tab, press, reaches, send, talk, unfold, upload, words
 from playwright.sync_api import expect
 
-from gpt_decoder.ui.language import STRINGS
+from gpt_decoder.display.language import STRINGS
 
 PHONE, DESK = (390, 664), (1280, 900)
 SMALL_TARGETS = """() => [

@@ -3,14 +3,14 @@ import json
 import pytest
 
 from gpt_decoder import Engine
-from gpt_decoder.study.cache_cost import cache_bytes, study_cache
-from gpt_decoder.study.comparison import Comparison, branching, strategies
+from gpt_decoder.study.cache import cache_bytes, cache_cost
+from gpt_decoder.study.comparison import ComparisonRun, branching, strategies
 
 AWKWARD = 'He said """\\n\' {x}\n<b>é🦊</b>\nraise SystemExit'
 
 
 def finished(engine, prompt, **settings):
-    comparison = Comparison(engine, prompt, strategies(**{"max_new_tokens": 20, "seed": 3} | settings))
+    comparison = ComparisonRun(engine, prompt, strategies(**{"max_new_tokens": 20, "seed": 3} | settings))
     for _ in comparison.run():
         pass
     return comparison
@@ -39,7 +39,8 @@ def test_the_first_difference_from_greedy_is_marked(engine):
 
 def test_the_trees_best_path_is_the_beam_column(engine):
     comparison = finished(engine, "Once upon")
-    nodes, best = comparison.beam_tree()
+    tree = comparison.result().tree
+    nodes, best = tree.nodes, tree.best
     done, path = comparison.runs["beam"].completion(), []
     assert nodes[best].score == pytest.approx(sum(done.logprobs), abs=1e-4)
     while best >= 0:
@@ -83,7 +84,7 @@ def test_a_branch_takes_any_token_and_ends_at_the_end_token(engine, name):
 
 
 def test_closing_ends_all_five(engine):
-    run = Comparison(engine, "Once upon", strategies(max_new_tokens=200)).run()
+    run = ComparisonRun(engine, "Once upon", strategies(max_new_tokens=200)).run()
     next(run)
     assert engine.scheduler.active == 5
     run.close()
@@ -91,7 +92,7 @@ def test_closing_ends_all_five(engine):
 
 
 def test_the_cache_study(either_engine):
-    *_, runs = study_cache(either_engine, "Once upon", 10)
+    runs = cache_cost(either_engine, "Once upon", 10).runs
     tokens = 9 + 10 - 1
     assert [run.bytes_held for run in runs.values()] == [cache_bytes(2, 2, 16, tokens, 4), 2 * 2 * 2 * 20 * tokens, 0]
     assert [len(run.seconds) for run in runs.values()] == [9, 9, 9]

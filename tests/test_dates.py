@@ -12,7 +12,7 @@ from gpt_decoder import DateTranslator
 from gpt_decoder.dates.calibration import lowest_safe_threshold
 from gpt_decoder.dates.judge import judge
 from gpt_decoder.dates.synthetic.generator import draw_example
-from gpt_decoder.engine.loading import locate
+from gpt_decoder.model.shipped import locate
 
 
 @pytest.mark.parametrize(

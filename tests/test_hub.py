@@ -12,7 +12,7 @@ from huggingface_hub import ModelCard, snapshot_download
 from support import ROOT, random_ids, reference_ids, run_python, served, tiny_model, tiny_reference
 
 from gpt_decoder import GPTDecoderForCausalLM
-from gpt_decoder.engine.loading import SHIPPED, locate
+from gpt_decoder.model.shipped import SHIPPED, locate
 
 WITHOUT_OUR_PACKAGE = """
 import json, sys

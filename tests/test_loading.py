@@ -8,7 +8,7 @@ from support import FAMILIES, YARN, logits_of, random_ids, tiny_reference
 from transformers import AutoModelForCausalLM
 
 from gpt_decoder import Engine, GPTDecoderForCausalLM
-from gpt_decoder.study.attention import attention_maps
+from gpt_decoder.study.attention_map import attention
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -79,7 +79,7 @@ def test_reading_a_tensor_at_a_time_changes_nothing(tmp_path, tokenizer, family)
         random_ids(20),
     )
     assert (logits_of(engine, tokens) == logits_of(Engine(model, tokenizer, weights="int8"), tokens)).all()
-    maps = attention_maps(engine, tokens)
+    maps = attention(engine, tokens)
     torch.testing.assert_close(
         maps.weights, torch.cat(model(torch.tensor([tokens]), output_attentions=True).attentions)
     )

@@ -4,7 +4,6 @@ from support import VOCABULARY, random_ids, reference_ids, tiny_model
 from transformers import pipeline
 
 from gpt_decoder import GPTDecoderForSeq2SeqLM, KVCache, check_causality
-from gpt_decoder.model import stack
 
 TOKENS = torch.tensor([random_ids(40)])
 
@@ -71,12 +70,20 @@ def test_written_out_attention_equals_fused(key_value_heads):
     torch.testing.assert_close(written_out.attentions[1].sum(-1), torch.ones(1, 4, 40))
 
 
-def test_causality_check_catches_a_missing_mask(model, monkeypatch):
-    assert check_causality(model)
-    monkeypatch.setattr(stack, "causal_mask", lambda queries, keys, *_: torch.ones(1, 1, queries, keys, dtype=bool))
-    report = check_causality(model)
-    assert not report
-    assert report.future_attention > 0.01 and report.logit_change > 0.01
+def test_causality_check_catches_a_missing_mask(model):
+    assert check_causality(model) and check_causality(model).leak is None
+    report = check_causality(tiny_model(is_causal=False))
+    assert not report and report.future_attention > 0.01 and report.logit_change > 0.01
+    query, key = report.leak
+    assert query < key and f"Position {query} reads position {key}" in repr(report)
+
+
+@pytest.mark.parametrize("shape", [(40, 40), (1, 39), (1, 40, 40), (1, 1, 40, 39)], ids=str)
+def test_a_mask_of_another_shape_is_told_which_are_accepted(model, shape):
+    with pytest.raises(ValueError, match=r"must be \[batch, tokens\], here \[1, 40\].*\[batch, 1, queries, keys\]"):
+        model(TOKENS, attention_mask=torch.ones(shape).tril())
+    own = torch.ones(40, 40).tril().bool()[None, None]
+    torch.testing.assert_close(model(TOKENS, attention_mask=own).logits, model(TOKENS).logits)
 
 
 @pytest.mark.parametrize("position_type", ["learned", "rotary"])

@@ -64,16 +64,16 @@ class KVCache(Cache):
         if end > self.capacity:  # only for callers of forward(), who never say how far they will go
             self._become(self.fork(capacity=max(end, 2 * self.capacity)))
         new = torch.stack((keys, values), dim=1)
-        stored = new.detach()
+        stored = new.detach().to(self.states.device)  # with a device_map, each layer may be somewhere else
         if self.states.dtype == torch.int8:
             stored, self.scales[:, layer, :, :, start:end] = round_to_int8(stored)
         self.states[:, layer, :, :, start:end] = stored
         if layer == len(self) - 1:  # so that a forward pass that fails half-way adds nothing
             self.length = end
         if torch.is_grad_enabled():  # the stored copy carries no gradient, and later writes would spoil a view of it
-            both = torch.cat((self.read(layer, start, new.dtype), new), dim=3)
+            both = torch.cat((self.read(layer, start, new.dtype).to(new.device), new), dim=3)
         else:
-            both = self.read(layer, end, new.dtype)
+            both = self.read(layer, end, new.dtype).to(new.device)
         return both[:, 0], both[:, 1]
 
     def read(self, layer: int, length: int, dtype: torch.dtype) -> Tensor:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from torch import Tensor, nn
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from .attention import Attention, CrossAttention
 from .cache import KVCache
@@ -45,7 +46,7 @@ class FeedForward(nn.Module):
         return self.down_proj(self.activation(self.gate_proj(hidden)) * self.up_proj(hidden))
 
 
-class Block(nn.Module):
+class Block(GradientCheckpointingLayer):
     """Self-attention, cross-attention if asked for, then a feed-forward. Each adds to its input."""
 
     def __init__(self, config: GPTDecoderConfig, layer: int, cross_attention: bool = False) -> None:
@@ -67,9 +68,10 @@ class Block(nn.Module):
         hidden: Tensor,
         mask: Tensor,
         rotation: Rotation | None,
-        cache: Any,
         encoded: Encoded | None,
         written_out: bool,
+        *,
+        cache: Any,  # by name, which is how gradient checkpointing finds it and leaves it out
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """Returns the new hidden states, then the self- and cross-attention weights if written out."""
         attended, weights = self.self_attn(self.input_layernorm(hidden), mask, rotation, cache, written_out)

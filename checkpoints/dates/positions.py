@@ -58,9 +58,8 @@ def _yarn(frequencies: Tensor, base: float, factor: float, scaling: dict[str, An
     first, last = max(first, 0), min(last, 2 * pairs - 1)
     ramp = ((torch.arange(pairs, device="cpu") - first) / (last - first or 0.001)).clamp(0, 1)
     above, below = scaling.get("mscale"), scaling.get("mscale_all_dim")
-    return torch.lerp(frequencies, frequencies / factor, ramp), gain(above) / gain(below) if above and below else gain(
-        1
-    )
+    overall = gain(above) / gain(below) if above and below else gain(1)
+    return torch.lerp(frequencies, frequencies / factor, ramp), overall
 
 
 def rotation_at(position_ids: Tensor, text_lengths: Tensor, config: GPTDecoderConfig, layer: int) -> Rotation:

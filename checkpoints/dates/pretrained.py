@@ -23,6 +23,7 @@ from .checkpoint import (
 )
 from .config import GPTDecoderConfig
 from .norms import RMSNormPlusOne
+from .shipped import locate
 from .transformers_private import GenerationHooks
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
@@ -49,13 +50,16 @@ class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
     config: GPTDecoderConfig
     base_model_prefix = "model"
     _no_split_modules = ["Block"]
+    _skip_keys_device_placement = ["cache"]
     _supports_sdpa = True
+    _can_compile_fullgraph = True
+    supports_gradient_checkpointing = True
     _keys_to_ignore_on_load_unexpected = [NOT_WEIGHTS]
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Load our checkpoint, or one of a family in families.py, whole or not at all."""
-        source = os.fspath(pretrained_model_name_or_path)
+        source = locate(pretrained_model_name_or_path)
         wants_report = kwargs.pop("output_loading_info", False)
         # Never a pickle. Wrong shapes are let through only to be named below.
         kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
@@ -82,11 +86,10 @@ class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
         if "generation_config" not in kwargs:
             kwargs["generation_config"] = read_generation_config(source, config, **hub_options)
         checkpoint = Checkpoint(_folder_with_weights(source, hub_options), config)
-        names = [
-            name
-            for name in checkpoint
-            if name != TIED[1] or checkpoint.origins[name] != checkpoint.origins.get(TIED[0])
-        ]
+        names = list(checkpoint)
+        # A tied head is left for transformers to tie, unless it may be offloaded, which takes a copy under its name.
+        if checkpoint.origins.get(TIED[1], "") == checkpoint.origins.get(TIED[0]) and not kwargs.get("device_map"):
+            names.remove(TIED[1])
         weights = {name: checkpoint[name].clone(memory_format=torch.contiguous_format) for name in names}
         loaded: Any = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
         loaded[0].name_or_path = loaded[0].config.name_or_path = source
@@ -99,4 +102,5 @@ class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
             super()._init_weights(module)
 
     def new_cache(self, capacity: int, rows: int) -> Any:
-        return KVCache(self.config, capacity, rows, self.dtype, self.device)
+        offloaded = self.device.type == "meta"
+        return KVCache(self.config, capacity, rows, self.dtype, "cpu" if offloaded else self.device)

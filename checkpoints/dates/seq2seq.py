@@ -10,7 +10,7 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 from .config import GPTDecoderConfig
 from .layers import Encoded
 from .pretrained import GPTDecoderPreTrainedModel
-from .stack import Decoder, Encoder
+from .stack import Encoder, GPTDecoderModel
 
 
 class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type: ignore[misc]
@@ -22,7 +22,7 @@ class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # typ
             raise ValueError("This model has no encoder (num_encoder_layers is 0): use GPTDecoderForCausalLM.")
         super().__init__(config)
         self.encoder = Encoder(config)
-        self.decoder = Decoder(config)
+        self.decoder = GPTDecoderModel(config)
         self.lm_head = nn.Linear(config.hidden_size, config.vocab_size, bias=False)
         self.post_init()
 
@@ -57,7 +57,7 @@ class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # typ
             cache = self.new_cache(capacity=hidden.shape[1], rows=len(hidden))
         own, cross = (None, None) if cache is None else (cache.self_attention_cache, cache.cross_attention_cache)
         encoded = Encoded(states, attention_mask.bool()[:, None, None, :], cross)
-        decoded = self.decoder(hidden, decoder_attention_mask, None, own, encoded, None, **wanted)
+        decoded = self.decoder(None, decoder_attention_mask, None, own, hidden, False, encoded=encoded, **wanted)
         logits = self.lm_head(decoded.last_hidden_state) / self.config.logits_scaling
         # The decoder's input is already one step behind the labels, so the loss does not shift them.
         loss: Any = None if labels is None else nn.functional.cross_entropy(logits.float().transpose(1, 2), labels)

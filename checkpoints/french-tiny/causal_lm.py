@@ -6,10 +6,14 @@ import torch
 from torch import Tensor, nn
 from transformers import GenerationMixin
 from transformers.modeling_outputs import CausalLMOutputWithPast
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from .config import GPTDecoderConfig
 from .pretrained import GPTDecoderPreTrainedModel
-from .stack import Decoder
+from .stack import GPTDecoderModel
+
+# Trainer's label smoothing shifts the labels only for the classes in this table. Any other learns to copy its input.
+MODEL_FOR_CAUSAL_LM_MAPPING_NAMES[GPTDecoderConfig.model_type] = "GPTDecoderForCausalLM"
 
 
 class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type: ignore[misc]
@@ -19,7 +23,7 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
         if config.is_encoder_decoder:
             raise ValueError("This is an encoder-decoder, not a text generator: use GPTDecoderForSeq2SeqLM.")
         super().__init__(config)
-        self.model = Decoder(config)
+        self.model = GPTDecoderModel(config)
         self.lm_head = nn.Linear(config.hidden_size, config.vocab_size, bias=False)
         self.post_init()
 
@@ -43,22 +47,16 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
         With `labels`, usually input_ids again, the loss is the mean cross-entropy of each position's
         logits against the next label. Labels of -100 are left out.
         """
-        if cache is None:  # transformers' earlier name would otherwise vanish into kwargs
-            cache = kwargs.pop("past_key_values", None)
-        hidden = self.model.embed(input_ids) if inputs_embeds is None else inputs_embeds
-        if use_cache is None:
-            use_cache = self.config.use_cache and not self.training
-        if cache is None and use_cache:
-            cache = self.new_cache(capacity=hidden.shape[1], rows=len(hidden))
-
         decoded = self.model(
-            hidden,
+            input_ids,
             attention_mask,
             position_ids,
-            cache,
-            text_lengths=text_lengths,
-            output_attentions=output_attentions,
-            output_hidden_states=output_hidden_states,
+            kwargs.pop("past_key_values", None) if cache is None else cache,  # transformers' earlier name for it
+            inputs_embeds,
+            use_cache,
+            output_attentions,
+            output_hidden_states,
+            text_lengths,
         )
         kept = logits_to_keep if torch.is_tensor(logits_to_keep) else slice(-logits_to_keep, None)
         logits = self.lm_head(decoded.last_hidden_state[:, kept])
@@ -66,7 +64,11 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
             logits = logits / self.config.logits_scaling
         loss = None if labels is None else self.loss_function(logits, labels, self.config.vocab_size, **kwargs)
         output = CausalLMOutputWithPast(
-            loss=loss, logits=logits, cache=cache, hidden_states=decoded.hidden_states, attentions=decoded.attentions
+            loss=loss,
+            logits=logits,
+            cache=decoded.cache,
+            hidden_states=decoded.hidden_states,
+            attentions=decoded.attentions,
         )
         return output.to_tuple() if kwargs.get("return_dict") is False else output
 
@@ -81,6 +83,11 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
                 cache.crop(-cached)
                 kwargs["next_sequence_length"] = None
         return super().prepare_inputs_for_generation(input_ids, inputs_embeds=inputs_embeds, **kwargs)  # type: ignore[arg-type]
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        """transformers lists only the saved class in auto_map, and AutoModel should find the bare stack too."""
+        self.config.auto_map = getattr(self.config, "auto_map", {}) | {"AutoModel": "stack.GPTDecoderModel"}
+        super().save_pretrained(*args, **kwargs)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.model.embed_tokens

@@ -6,6 +6,7 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
 from .families import translate_config
+from .shipped import locate
 
 FORMAT_VERSION = 2
 # Format 1 lacks these settings, and its readers would ignore them. A model that uses none is still saved in it.
@@ -20,6 +21,7 @@ FORMAT_2_SETTINGS = (
     "attention_multiplier",
     "residual_multiplier",
     "logits_scaling",
+    "is_causal",
 )
 
 CHOICES = {
@@ -58,6 +60,7 @@ class GPTDecoderConfig(PreTrainedConfig):
     head_dim: int | None = None  # hidden_size / num_attention_heads
     max_position_embeddings: int = 1024
 
+    is_causal: bool = True  # False removes the causal mask, to see what it is for
     norm_type: str = "rms"
     norm_eps: float = 1e-5
     position_type: str = "rotary"
@@ -107,6 +110,7 @@ class GPTDecoderConfig(PreTrainedConfig):
         self.is_encoder_decoder = self.num_encoder_layers > 0
         self._check_parts(self.num_key_value_heads)
         self._check_positions()
+        self.use_cache = self.use_cache and self.is_causal
         self.format_version = self._oldest_format()
         super().__post_init__(**kwargs)
 
@@ -163,6 +167,8 @@ class GPTDecoderConfig(PreTrainedConfig):
             raise ValueError("attention_windows needs a size of 0 or more for each layer.")
         if self.is_encoder_decoder and (windows or self.parallel_residual):
             raise ValueError("attention_windows and parallel_residual are for models with no encoder.")
+        if not self.is_causal and (windows or self.is_encoder_decoder):
+            raise ValueError("is_causal=False is for models with no encoder and no attention_windows.")
         if scaling := self.rotary_scaling:
             if (kind := scaling.get("rope_type")) not in ROTARY_SCALINGS:
                 raise ValueError(
@@ -176,9 +182,11 @@ class GPTDecoderConfig(PreTrainedConfig):
                     raise ValueError(f"The RoPE scaling {kind!r} {fault} {', '.join(sorted(names))}.")
 
     @classmethod
-    def get_config_dict(cls, *args: Any, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    def get_config_dict(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> tuple[dict[str, Any], Any]:
         """Read a config.json: ours as it is, and another family's translated."""
-        saved, unused = super().get_config_dict(*args, **kwargs)
+        saved, unused = super().get_config_dict(locate(pretrained_model_name_or_path), **kwargs)
         if saved.get("model_type") != cls.model_type:
             saved = translate_config(saved)
+        elif saved.get("format_version") == 1:  # its writers kept any keyword that they were given, and ignored it
+            saved.pop("is_causal", None)
         return saved, unused

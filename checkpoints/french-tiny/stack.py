@@ -4,22 +4,24 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_compiling
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as StackOutput
 
-from .attention import causal_mask, within_window
+from .checkpoint import NOT_WEIGHTS
 from .config import GPTDecoderConfig
 from .layers import Block, Encoded
+from .masks import as_booleans, causal_mask, check_attention_mask, not_padding, same_document, within_window
 from .norms import make_norm
 from .positions import Rotation, rotation_at
+from .pretrained import GPTDecoderPreTrainedModel
 from .transformers_private import attention_is_eager
 
 
-class Stack(nn.Module):
+class Stack(GPTDecoderPreTrainedModel):
     """What an encoder and a decoder have in common. They differ in their mask."""
 
     def __init__(self, config: GPTDecoderConfig, depth: int, cross_attention: bool) -> None:
-        super().__init__()
-        self.config = config
+        super().__init__(config)
         self.embed_tokens = nn.Embedding(config.vocab_size, config.hidden_size)
         learned = config.position_type == "learned"
         self.embed_positions = nn.Embedding(config.max_position_embeddings, config.hidden_size) if learned else None
@@ -29,7 +31,8 @@ class Stack(nn.Module):
     def embed(self, input_ids: Tensor | None) -> Tensor:
         if input_ids is None or input_ids.numel() == 0:
             raise ValueError("input_ids is empty.")
-        if input_ids.min() < 0 or input_ids.max() >= self.config.vocab_size:
+        # A compiled graph cannot branch on a tensor's values, so it goes without such checks.
+        if not is_compiling() and (input_ids.min() < 0 or input_ids.max() >= self.config.vocab_size):
             raise ValueError(f"input_ids holds a token id outside 0 to {self.config.vocab_size - 1}.")
         return self.embed_tokens(input_ids)
 
@@ -46,7 +49,7 @@ class Stack(nn.Module):
     ) -> StackOutput:
         """masks: one for each size of window, where 0 is no window."""
         context = self.config.max_position_embeddings
-        if position_ids.max() >= context:
+        if not is_compiling() and position_ids.max() >= context:
             raise ValueError(f"The text is longer than the model's context of {context} tokens.")
         hidden = hidden * self.config.embedding_multiplier
         if self.embed_positions is not None:
@@ -66,69 +69,104 @@ class Stack(nn.Module):
             rotation = rotations[window] if rotary else None
             if output_hidden_states:
                 states += (hidden,)
-            hidden, weights, cross_weights = block(hidden, masks[window], rotation, cache, encoded, written_out)
+            hidden, weights, cross_weights = block(hidden, masks[window], rotation, encoded, written_out, cache=cache)
             if output_attentions:
                 attentions += (weights,)
                 cross_attentions += () if encoded is None else (cross_weights,)
         output: Any = self.norm(hidden)
         return StackOutput(
             last_hidden_state=output,
+            cache=cache,
             hidden_states=states + (output,) if states else None,
             attentions=attentions or None,
             cross_attentions=cross_attentions or None,
         )
 
 
-class Decoder(Stack):
-    """Each token sees itself and those before it."""
+class GPTDecoderModel(Stack):
+    """The decoder without its head. Each token sees itself and those before it."""
+
+    _keys_to_ignore_on_load_unexpected = [NOT_WEIGHTS, r"^lm_head\."]
 
     def __init__(self, config: GPTDecoderConfig) -> None:
         super().__init__(config, config.num_hidden_layers, cross_attention=config.is_encoder_decoder)
+        self.post_init()
 
     def forward(
         self,
-        hidden: Tensor,
-        attention_mask: Tensor | None,
-        position_ids: Tensor | None,
-        cache: Any,
-        encoded: Encoded | None = None,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        position_ids: Tensor | None = None,
+        cache: Any = None,
+        inputs_embeds: Tensor | None = None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
         text_lengths: Tensor | None = None,
-        **outputs: bool | None,
-    ) -> StackOutput:
-        """hidden: the new tokens' embeddings. attention_mask: [batch, cached + new tokens], 0 on padding.
+        encoded: Encoded | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """input_ids: [batch, new tokens]. attention_mask: [batch, cached + new tokens], 0 on padding.
 
         text_lengths: [batch], for a text that is read in pieces. Only LongRoPE depends on it.
         """
-        count = hidden.shape[1]
-        past_length = 0 if cache is None else int(cache.get_seq_length())
+        if cache is None:  # transformers' earlier name would otherwise vanish into kwargs
+            cache = kwargs.get("past_key_values")
+        hidden = self.embed(input_ids) if inputs_embeds is None else inputs_embeds
+        rows, count = hidden.shape[:2]
+        past_length = 0 if cache is None else cache.get_seq_length()
         key_count = count if cache is None else cache.get_mask_sizes(count, 0)[0]
-        if attention_mask is not None and attention_mask.ndim == 4:  # generate() builds one for a static cache
-            mask = attention_mask if attention_mask.dtype == torch.bool else attention_mask == 0
-            attention_mask = None
-        elif attention_mask is not None and attention_mask.shape[1] != key_count:
-            raise ValueError(f"attention_mask must cover the cached and the new tokens: {key_count} in all.")
-        else:
-            mask = causal_mask(count, key_count, past_length, attention_mask, hidden.device)  # once, for all layers
-        if position_ids is None and attention_mask is not None:  # padding takes up no position
-            position_ids = (attention_mask.long().cumsum(dim=1) - 1).clamp_min(0)[:, -count:]
+        if attention_mask is not None and not is_compiling():
+            check_attention_mask(attention_mask, rows, {int(past_length) + count, key_count})
+        if not self.config.is_causal and past_length:
+            raise ValueError("With is_causal=False each new token changes the earlier ones, so they cannot be cached.")
+
+        query_index = past_length + torch.arange(count, device=hidden.device)[:, None]
+        key_index = torch.arange(key_count, device=hidden.device)
+        masks = self.masks(query_index, key_index, attention_mask, position_ids if cache is None else None)
+        if position_ids is None and attention_mask is not None and attention_mask.ndim == 2:
+            position_ids = (attention_mask.long().cumsum(dim=1) - 1).clamp_min(0)[:, query_index[:, 0]]  # skip padding
         elif position_ids is None:
-            position_ids = past_length + torch.arange(count, device=hidden.device)[None]
+            position_ids = query_index.T
         if text_lengths is None:
             text_lengths = position_ids.amax(dim=1) + 1
+        if use_cache is None:
+            use_cache = self.config.use_cache and not self.training
+        if cache is None and use_cache and self.config.is_causal:
+            cache = self.new_cache(capacity=count, rows=rows)
+        output = self.run_blocks(
+            hidden, masks, position_ids, text_lengths, cache, encoded, output_attentions, output_hidden_states
+        )
+        return output.to_tuple() if kwargs.get("return_dict") is False else output
+
+    def masks(
+        self, query_index: Tensor, key_index: Tensor, attention_mask: Tensor | None, position_ids: Tensor | None
+    ) -> dict[int, Tensor]:
+        """Made once, for all the layers: one for each size of window, where 0 is no window."""
+        mask = causal_mask(query_index, key_index)
+        if not self.config.is_causal:
+            mask = torch.ones_like(mask)
+        if attention_mask is not None and attention_mask.ndim == 4:  # the caller's own
+            mask = as_booleans(attention_mask)
+        elif attention_mask is not None:
+            mask = mask & not_padding(attention_mask, len(key_index))
+        elif position_ids is not None:
+            mask = mask & same_document(position_ids)
         windows = set(self.config.attention_windows or ()) - {0}
-        masks = {0: mask} | {window: within_window(mask, past_length, window) for window in windows}
-        return self.run_blocks(hidden, masks, position_ids, text_lengths, cache, encoded, **outputs)
+        masks = {0: mask} | {window: mask & within_window(query_index, key_index, window) for window in windows}
+        # A padding token may see nothing, and so is shown itself: a softmax over nothing is NaN, and NaN spreads.
+        itself = key_index == query_index
+        return {window: each | (itself & ~each.any(dim=-1, keepdim=True)) for window, each in masks.items()}
 
 
 class Encoder(Stack):
     """Each token sees all the others."""
 
-    main_input_name = "input_ids"
-
     def __init__(self, config: GPTDecoderConfig) -> None:
         super().__init__(config, config.num_encoder_layers, cross_attention=False)
         # Mixing neighbouring characters first lets the very first block see pieces of words.
         self.convolution = nn.Conv1d(config.hidden_size, config.hidden_size, config.encoder_conv_width, padding="same")
+        self.post_init()
 
     def forward(
         self,

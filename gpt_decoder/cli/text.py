@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..engine.prompts import Prompt
-from ..study.comparison import Comparison, strategies
+from ..study.comparison import ComparisonRun, strategies
 
 
 def run_app(options: Namespace) -> None:
@@ -67,7 +67,7 @@ def run_generate(options: Namespace) -> None:
 
     engine = load_engine(options)
     if options.compare:
-        comparison = Comparison(engine, prompt, samplings)
+        comparison = ComparisonRun(engine, prompt, samplings)
         for _ in comparison.run():
             pass
         print(json.dumps(comparison.records()) if options.json else _table(comparison.columns()))

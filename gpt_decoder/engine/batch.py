@@ -46,6 +46,7 @@ class Layout:
     windows: tuple[int, ...]  # of each group; 0 is none
     places: tuple[tuple[int, int], ...]  # for each layer, its group and its index there
     long_text_from: int | None = None  # see GPTDecoderConfig
+    is_causal: bool = True  # if not, every token depends on the last, so a text is read whole for each new one
 
     @classmethod
     def of(cls, config: Any) -> "Layout":
@@ -53,7 +54,7 @@ class Layout:
         size = math.gcd(*map(windows.count, set(windows)))  # groups of one size have blocks of one size
         order = sorted(range(len(windows)), key=windows.__getitem__)
         places = tuple(divmod(order.index(layer), size) for layer in range(len(windows)))
-        return cls(tuple(sorted(windows)[::size]), places, config.long_text_from)
+        return cls(tuple(sorted(windows)[::size]), places, config.long_text_from, config.is_causal)
 
     @property
     def block_layers(self) -> int:

@@ -47,7 +47,7 @@ def measure_inputs(
 
         for linear in linears:
             linear.register_forward_pre_hook(record)
-        record(model.lm_head, (model.model(model.model.embed(batch), None, None, None).last_hidden_state,))
+        record(model.lm_head, (model.model(batch, use_cache=False).last_hidden_state,))
 
     map_on_threads(read, jobs)
     return {name: np.mean([squares[name] for *_, squares in jobs], axis=0) for name in jobs[0][2]}

@@ -85,7 +85,8 @@ class Engine:
     def _open_cache(self, cache: str, budget: int, draft: Draft) -> None:
         dtype = torch.int8 if cache == "int8" else self.backend.dtype
         self.storage = storage = Storage(self.config, dtype, self.backend.device, budget)
-        allocator = Allocator(storage.layout, storage.most_blocks, storage.copy_block, keeps_cache=cache != "off")
+        keeps_cache = cache != "off" and self.config.is_causal
+        allocator = Allocator(storage.layout, storage.most_blocks, storage.copy_block, keeps_cache)
         self.scheduler = Scheduler(partial(self.backend.forward, storage=storage), allocator, self._drafter(draft))
         self.async_driver = AsyncDriver(self.scheduler)
 

@@ -11,11 +11,11 @@ from transformers import AutoTokenizer
 
 from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.config import GPTDecoderConfig
+from ..model.shipped import locate
 from .downloads import Download, has_weights, only_pickles
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GRANITE, SMOLLM3 = "ibm-granite/granite-4.0-350m", "HuggingFaceTB/SmolLM3-3B"
-SHIPPED = ("dates", "french-tiny")
 
 Progress = Callable[[str, float], None]  # is told the stage, "downloading" or "packing", and the share that is done
 
@@ -23,20 +23,6 @@ Progress = Callable[[str, float], None]  # is told the stage, "downloading" or "
 def app_model(on_zerogpu: bool) -> str:
     """What the app starts on. SmolLM3 writes the best French, but is too large to be a CPU's first download."""
     return SMOLLM3 if on_zerogpu else GRANITE
-
-
-def shipped_file(name: str) -> Path:
-    """What travels with the package: inside it in a wheel, and beside it in a clone or a Space."""
-    package = Path(__file__).parent.parent
-    return package / name if (package / name).exists() else package.parent / name
-
-
-def locate(name: str | os.PathLike) -> str:
-    """The folder of a shipped checkpoint; any other name as it is."""
-    name = os.fspath(name)
-    if name in SHIPPED and not Path(name, "config.json").exists():
-        return str(shipped_file("checkpoints") / name)
-    return os.path.expanduser(name)
 
 
 def empty_model(config: GPTDecoderConfig) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..decoding.records import Completion, Step, Usage
 from ..decoding.sampling import Sampling
-from .text import TextStream
+from .text import TextStream, token_text
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler
@@ -134,7 +134,8 @@ class Run:
             last = policy.done and step is chosen[-1]
             reason = "stop" if text.stopped else "eos" if ended else "length" if last else None
             piece += text.held if reason else ""
-            steps += (Step(step.token_id, step.logprob, step.candidates, piece, reason, step.token_id == guess),)
+            candidates = tuple(each.named(token_text(text.tokenizer, each.token_id)) for each in step.candidates)
+            steps += (Step(step.token_id, step.logprob, candidates, piece, reason, step.token_id == guess),)
         return Progress(policy, text, steps, (*progress.times, time.perf_counter()))
 
 

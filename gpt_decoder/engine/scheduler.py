@@ -115,8 +115,8 @@ class Scheduler:
         for run in sorted(runs, key=allocator.unread):
             if run.on_prompt and (leader := leaders.get(tuple(run.prompt))):
                 leader.followers.append(run)
-            elif allocator.unread(run) == 1:
-                plan[run] = Work(run, [1] * len(run.sequences), chooses=True)
+            elif allocator.unread(run) == 1 or not allocator.layout.is_causal:
+                plan[run] = Work(run, [allocator.unread(run)] * len(run.sequences), chooses=True)
             else:
                 counts = []
                 for table, tokens in zip(allocator.tables[run], run.sequences, strict=True):

@@ -4,7 +4,7 @@ import codecs
 import copy
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 INVALID = "\ufffd"  # what stands for bytes that are not a character
@@ -92,3 +92,10 @@ def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
     """What to show for each token. The pieces of one character are empty, but for the last, which shows it."""
     stream, special = copy.copy(start), set(start.tokenizer.all_special_ids)
     return [stream.add(token) + (start.tokenizer.decode([token]) if token in special else "") for token in token_ids]
+
+
+@lru_cache(maxsize=2**16)
+def token_text(tokenizer: Any, token_id: int) -> str:
+    """A token on its own, as it would follow another. A piece of a character is U+FFFD."""
+    added = token_bytes(tokenizer, token_id, previous=token_id)
+    return tokenizer.decode([token_id]) if added is None else added.decode(errors="replace")

@@ -61,6 +61,8 @@ class TorchBackend:
         self.dtype, self.device = model.dtype, model.device
         self.weights = str(model.dtype).removeprefix("torch.")
         self.path = f"PyTorch, {self.weights} on {model.device.type}{aside}"
+        if not self.config.is_causal:
+            self.path += ", with no cache, since the model has no causal mask"
 
     @torch.no_grad()
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:

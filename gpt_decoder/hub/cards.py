@@ -6,7 +6,7 @@ from typing import Any
 from huggingface_hub import ModelCard, ModelCardData
 from transformers.utils import cached_file
 
-from ..engine.loading import locate
+from ..model.shipped import locate
 from ..training.run_folder import RunFolder
 
 INHERITED = ("license", "license_name", "license_link", "language", "datasets")

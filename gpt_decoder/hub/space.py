@@ -8,7 +8,8 @@ from pathlib import Path
 from huggingface_hub import SpaceCardData
 from huggingface_hub.utils import validate_repo_id
 
-from ..engine.loading import SHIPPED, app_model, shipped_file
+from ..engine.loading import app_model
+from ..model.shipped import SHIPPED, shipped_file
 from .export import export
 
 HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # our name, and the Hub's

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import platform
 import sys
 import threading
 from collections.abc import Callable
@@ -18,8 +19,10 @@ from .numba_private import NO_REFERENCE_COUNTS, add_machine_code, machine_code_o
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 # The best instructions that this CPU has for dot products of bytes.
 DOT_PRODUCT = next(
-    (name for name in ("avx512vnni", "avxvnni", "avx2") if f"+{name}" in FEATURES.split(",")), "portable"
+    (name for name in ("avx512vnni", "avxvnni", "avx2", "dotprod") if f"+{name}" in FEATURES.split(",")), "portable"
 )
+if (sys.platform, platform.machine(), numba.config.CPU_NAME) == ("darwin", "arm64", None):
+    DOT_PRODUCT = "dotprod"  # every Apple chip has it, though LLVM may list no features there
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}

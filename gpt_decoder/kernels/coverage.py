@@ -18,6 +18,7 @@ IMPLEMENTED = """
 """
 # ... those that they implement for some, ...
 IMPLEMENTED_VALUES = {
+    "is_causal": (True,),
     "norm_type": ("rms", "layer", "rms_plus_one"),
     "position_type": ("rotary", "learned"),
     "hidden_act": ("silu", "gelu_tanh", "gelu"),

@@ -26,6 +26,7 @@ from .vectors import (
 from .weights import GROUP, PLANES, TILE, Matrices
 
 PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._multiply_pairs
+BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # what was added to each weight, and is still to cancel
 LINE = 64  # bytes that memory delivers at a time
 LEAD = 512  # how many bytes ahead of its arithmetic a thread asks for weights, in each plane
 
@@ -81,7 +82,7 @@ def _add_products(inputs: Activations, row: int, column: int, weights: Any, sums
 @inlined
 def _scaled(inputs: Activations, row: int, group: int, sums: Any, scales: Any, bits: int) -> Any:
     """A group's sums of products, as real numbers."""
-    products, offset = (sums, 128.0) if bits == 8 else (finish_nibbles(sums), 7.5)
+    products, offset = (sums, BYTE_OFFSET) if bits == 8 else (finish_nibbles(sums), 7.5)
     return (products - np.float32(offset) * inputs.sums[row, group]) * (scales * inputs.scales[row, group])
 
 

@@ -50,7 +50,7 @@ def balance(weight: Tensor, input_squares: np.ndarray) -> np.ndarray:
 
     A group's rounding error grows with the size of its weights times that of its inputs, and this makes it least.
     """
-    weight_squares = sum(np.square(rows.float().numpy()).sum(axis=0) for rows in weight.split(64))
+    weight_squares = sum(np.square(rows.float().contiguous().numpy()).sum(axis=0) for rows in weight.split(64))
     # An input that was quiet on the calibration text may not be on another.
     weights, inputs = (each + 0.1 * np.median(each) + 1e-20 for each in (weight_squares, input_squares))
     scales = (weights / inputs) ** 0.25

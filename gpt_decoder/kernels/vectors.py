@@ -249,6 +249,22 @@ def _dot_in_16_bits(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(sums, pairs.type), pairs), sums.type)
 
 
+def _dot_with_sdot(builder: Any, sums: Any, weights: Any, signed: Any) -> Any:
+    """Arm's instruction, four sums at a time. It takes the weights as signed too, which those below 128 are."""
+
+    def sdot(old: Any, *bytes_: Any) -> Any:
+        octets = (builder.bitcast(vector, ir.VectorType(INT8, 16)) for vector in bytes_)
+        return _call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", old.type, old, *octets)
+
+    return _each_half(builder, sdot, sums, weights, signed)
+
+
+def _dot_centred_with_sdot(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Flipping a byte's top bit takes 128 from it, and makes it signed."""
+    top_bits = ir.Constant(unsigned.type, 0x80808080 - 2**32)
+    return _dot_with_sdot(builder, sums, builder.xor(unsigned, top_bits), signed)
+
+
 def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     """In 16-bit pairs, a pattern that LLVM turns into a multiply-and-add instruction where there is one."""
     count = 2 * sums.type.count
@@ -262,23 +278,23 @@ def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     return sums
 
 
-def _each_register(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
-    """A vector of sums is two registers wide."""
+def _each_half(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
+    """A vector of sums is two registers wide on x86, and four on Arm."""
     count = vectors[0].type.count
     halves = (range(count // 2), range(count // 2, count))
     first, second = (emit(*(_pick(builder, vector, vector, lanes) for vector in vectors)) for lanes in halves)
     return _pick(builder, first, second, range(count))
 
 
-def _dot(with_avx2: Callable[..., Any]) -> Any:
-    dot: Any = {"portable": _dot_portably, "avx2": with_avx2}.get(DOT_PRODUCT, _dot_with_vnni)
+def _dot(with_avx2: Callable[..., Any], with_sdot: Callable[..., Any]) -> Any:
+    dot: Any = {"portable": _dot_portably, "avx2": with_avx2, "dotprod": with_sdot}.get(DOT_PRODUCT, _dot_with_vnni)
 
     @intrinsic
     def operation(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             four = builder.load(_address(context, builder, signature, arguments, INT32), align=1)
             signed = _repeat(builder, four, sums.lanes // 2)
-            return _each_register(
+            return _each_half(
                 builder, lambda old, weights: dot(builder, old, weights, signed), arguments[3], arguments[2]
             )
 
@@ -292,14 +308,14 @@ def _nibbles(builder: Any, vector: Any, shift: int) -> Any:
 
 
 def _finish_nibbles(builder: Any, sums: Any) -> Any:
-    return _each_register(builder, lambda pairs: _add_pairs(builder, pairs), sums) if DOT_PRODUCT == "avx2" else sums
+    return _each_half(builder, lambda pairs: _add_pairs(builder, pairs), sums) if DOT_PRODUCT == "avx2" else sums
 
 
 # dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
-# with the four int8 at array[index].
-dot_bytes = _dot(_dot_with_avx2)
+# with the four int8 at array[index]. On Arm, it first takes 128 from each unsigned byte.
+dot_bytes = _dot(_dot_with_avx2, _dot_centred_with_sdot)
 # The same for bytes below 16, at most 16 times over. The sums start at zero, and end with finish_nibbles.
-dot_nibbles = _dot(_dot_in_16_bits)
+dot_nibbles = _dot(_dot_in_16_bits, _dot_with_sdot)
 finish_nibbles = _unary(_finish_nibbles)
 low_nibbles = _unary(lambda builder, vector: _nibbles(builder, vector, 0))
 high_nibbles = _unary(lambda builder, vector: _nibbles(builder, vector, 4))

@@ -16,9 +16,7 @@ from .compiling import DOT_PRODUCT
 
 GROUP = 64
 TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # outputs computed together: two registers of sums
-PLANES = (
-    4  # a core reads memory a fifth faster from four places at once than from one, so a matrix is dealt out to four
-)
+PLANES = 4  # a matrix is dealt out to four places, from which a core reads a fifth faster than from one
 WEIGHTS_AT_ONCE = 2**17  # while packing, so that they stay in the CPU's cache
 INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # tried for each group, as shares of its root mean square
 

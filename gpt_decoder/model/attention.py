@@ -1,4 +1,4 @@
-"""Attention, and the causal mask that keeps each token from seeing those after it."""
+"""Attention: each token takes a weighted mean of the values of the tokens that its mask lets it see."""
 
 from typing import Any
 
@@ -10,29 +10,6 @@ from .cache import KVCache
 from .config import GPTDecoderConfig
 from .norms import make_head_norm
 from .positions import Rotation, rotate
-
-
-def causal_mask(
-    query_count: int, key_count: int, past_length: int, padding_mask: Tensor | None, device: torch.device
-) -> Tensor:
-    """Which keys each query may see: [batch or 1, 1, queries, keys], True where it may.
-
-    With two tokens in the cache and three new ones:    1 1 1 . .
-                                                        1 1 1 1 .
-                                                        1 1 1 1 1
-    """
-    query_index = past_length + torch.arange(query_count, device=device)[:, None]
-    key_index = torch.arange(key_count, device=device)
-    allowed = key_index <= query_index
-    if padding_mask is None:
-        return allowed[None, None]
-    # A padding token still sees itself: a softmax over nothing is NaN, and NaN spreads.
-    return allowed & (padding_mask[:, None, None, :].bool() | (key_index == query_index))
-
-
-def within_window(mask: Tensor, past_length: int, window: int) -> Tensor:
-    """Sliding-window attention: a query sees only the last `window` tokens, itself included."""
-    return mask.triu(diagonal=past_length - window + 1)
 
 
 def written_out_attention(

@@ -10,6 +10,7 @@ import torch
 class CausalityReport:
     future_attention: float  # the largest weight that any token gives to a later one
     logit_change: float  # the largest change in a logit when only later tokens are changed
+    leak: tuple[int, int] | None = None  # the position that gives that weight, and the later one that it reads
 
     @property
     def passed(self) -> bool:
@@ -17,6 +18,13 @@ class CausalityReport:
 
     def __bool__(self) -> bool:
         return self.passed
+
+    def __repr__(self) -> str:
+        leak = f" Position {self.leak[0]} reads position {self.leak[1]}, which is in its future." if self.leak else ""
+        return (
+            f"Causality check {'passed' if self else 'failed'}.{leak} Attention to later tokens: "
+            f"{self.future_attention:.3g}. Change in earlier logits when later tokens change: {self.logit_change:.3g}."
+        )
 
 
 @torch.no_grad()
@@ -39,4 +47,6 @@ def check_causality(model: Any, token_ids: list[int] | None = None) -> Causality
             changes.append((model(changed, use_cache=False).logits - logits)[:, :split].abs().max())
     finally:
         model.train(was_training)
-    return CausalityReport(float(torch.stack(attentions).triu(diagonal=1).max()), float(torch.stack(changes).max()))
+    future = torch.cat(attentions).triu(diagonal=1).amax(dim=(0, 1))  # [queries, keys], over the layers and heads
+    leak = divmod(int(future.argmax()), len(token_ids)) if future.any() else None
+    return CausalityReport(float(future.max()), float(torch.stack(changes).max()), leak)

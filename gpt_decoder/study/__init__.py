@@ -1,1 +1,10 @@
-"""Experiments on a model: what each strategy writes, where attention goes, and what the cache costs."""
+"""Experiments on a decoder, one call each. A result has plain fields, and draws itself in a notebook."""
+
+from ..display.notebook import set_language
+from .attention_map import attention, cross_attention
+from .beams import beam_tree
+from .cache import cache_cost
+from .comparison import compare
+from .mask import forget_the_mask
+
+__all__ = ["attention", "beam_tree", "cache_cost", "compare", "cross_attention", "forget_the_mask", "set_language"]

@@ -2,18 +2,21 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
-from ..decoding import metrics
-from ..decoding.beam import BeamSearch
-from ..decoding.records import BeamNode
 from ..decoding.sampling import Sampling
+from ..display.language import say
+from ..display.markup import Markup, hint, tag
+from ..display.notebook import Drawn
+from ..display.tokens import legend
 from ..engine.backends import WEIGHTS
 from ..engine.engine import Engine
 from ..engine.prompts import Prompt, TemplateOptions
-from ..engine.run import Run
+from .beams import BeamTree
+from .columns import Column, changed_settings
 from .live import follow
 
 
@@ -26,7 +29,9 @@ def strategies(
     top_p: float = 0.9,
     repetition_penalty: float = 1.0,
     no_repeat_ngram_size: int = 0,
-    **constraint: Any,
+    choices: Sequence[str] | None = None,
+    regex: str | None = None,
+    json_schema: Any = None,
 ) -> dict[str, Sampling]:
     """Each setting belongs to one column, so that a difference between two has one cause.
 
@@ -41,14 +46,8 @@ def strategies(
         "top_k": {"top_k": top_k, "seed": seed},
         "top_p": {"top_p": top_p, "seed": seed},
     }
+    constraint: dict[str, Any] = {"choices": choices, "regex": regex, "json_schema": json_schema}
     return {name: Sampling(max_new_tokens=max_new_tokens, **own, **constraint) for name, own in settings.items()}
-
-
-def changed_settings(sampling: Sampling) -> dict[str, Any]:
-    """Those that differ from the defaults, and can be written down, which a logits processor cannot."""
-    names = [each.name for each in dataclasses.fields(Sampling) if each.init and each.name != "logits_processors"]
-    defaults = Sampling()
-    return {name: getattr(sampling, name) for name in names if getattr(sampling, name) != getattr(defaults, name)}
 
 
 def branching(sampling: Sampling, prompt_length: int, token_ids: Sequence[int]) -> Sampling:
@@ -69,27 +68,18 @@ def branching(sampling: Sampling, prompt_length: int, token_ids: Sequence[int]) 
     return dataclasses.replace(sampling, logits_processors=[forced])
 
 
-def figures(run: Run, greedy_ids: list[int]) -> dict[str, Any]:
-    """A run's text and figures, so far."""
-    done = run.completion()
-    differences = (
-        index for index, pair in enumerate(zip(done.token_ids, greedy_ids, strict=False)) if pair[0] != pair[1]
-    )
-    return {
-        "text": done.text,
-        "token_ids": done.token_ids,
-        "finish_reason": done.finish_reason or None,
-        "perplexity": metrics.perplexity(done.logprobs) if done.steps else None,
-        "repetition": metrics.repetition(done.token_ids),
-        "distinct_1": metrics.distinct(done.token_ids, 1),
-        "distinct_2": metrics.distinct(done.token_ids, 2),
-        "tokens_per_second": run.tokens_per_second,
-        "leaves_greedy_at": next(differences, None),
-        "settings": changed_settings(run.sampling),
-    }
+@dataclass(frozen=True)
+class Comparison(Drawn):
+    columns: dict[str, Column]  # by strategy
+    tree: BeamTree = field(repr=False)
+
+    def draw(self) -> Markup:
+        fork = tag("span", say("compare.leaves_greedy"), class_="token fork")
+        columns = tag("div", *(column.draw() for column in self.columns.values()), class_="runs")
+        return tag("div", legend(fork), columns, hint(say("compare.figures_help")))
 
 
-class Comparison:
+class ComparisonRun:
     def __init__(
         self, engine: Engine, prompt: Prompt, samplings: dict[str, Sampling], options: TemplateOptions = None
     ) -> None:
@@ -103,17 +93,14 @@ class Comparison:
         """Yields whenever there is more to show. Closing it ends every run."""
         return follow(list(self.runs.values()))
 
-    def columns(self) -> dict[str, dict[str, Any]]:
+    def result(self) -> Comparison:
+        """So far."""
         greedy_ids = self.runs["greedy"].completion().token_ids
-        return {name: figures(run, greedy_ids) for name, run in self.runs.items()}
+        columns = {name: Column.of(name, run, greedy_ids) for name, run in self.runs.items()}
+        return Comparison(columns, BeamTree.of(self.runs["beam"]))
 
-    def beam_tree(self) -> tuple[list[BeamNode], int]:
-        """The nodes so far, and the number of the best one."""
-        search = self.runs["beam"].progress.policy
-        assert isinstance(search, BeamSearch)
-        leaders = search.finished if search.done else search.beams
-        best = leaders[0].node if leaders else -1
-        return search.tree[:], best
+    def columns(self) -> dict[str, dict[str, Any]]:
+        return {name: column.figures() for name, column in self.result().columns.items()}
 
     def records(self) -> dict[str, Any]:
         """Everything that the runs recorded, ready for JSON."""
@@ -124,7 +111,7 @@ class Comparison:
         return {
             "prompt": self.prompt,
             "columns": columns,
-            "beam_tree": [dataclasses.asdict(node) for node in self.beam_tree()[0]],
+            "beam_tree": [dataclasses.asdict(node) for node in self.result().tree.nodes],
         }
 
     def script(self, model_name: str) -> str:
@@ -148,3 +135,13 @@ class Comparison:
             '    print(f"{name}: {done.text!r}")',
         ]
         return "\n".join(lines) + "\n"
+
+
+def compare(
+    engine: Engine, prompt: Prompt, *, chat_template_kwargs: TemplateOptions = None, **settings: Any
+) -> Comparison:
+    """Greedy, beam search, temperature, top-k and top-p on one prompt. `settings` are those of `strategies`."""
+    comparison = ComparisonRun(engine, prompt, strategies(**settings), chat_template_kwargs)
+    for _ in comparison.run():
+        pass
+    return comparison.result()

@@ -10,6 +10,8 @@ import torch
 from starlette.middleware import Middleware
 
 from ..dates.tables import MAX_FILE_BYTES
+from ..display.language import LANGUAGES, Words, say
+from ..display.markup import Markup, notice, tag
 from ..engine.backends import check_weights
 from ..engine.loading import app_model
 from ..engine.memory import keep_heap_compact
@@ -29,8 +31,6 @@ from .dates.layout import dates_layout
 from .gates import Gates
 from .gradio_private import skip_request_statistics, without_deep_links
 from .inputs import check_inputs_first
-from .language import LANGUAGES, Words, say
-from .markup import Markup, notice, tag
 from .models import Models, on_zerogpu
 from .page import Page
 from .uploads import SizeGuard

@@ -5,27 +5,32 @@ import mimetypes
 from pathlib import Path
 
 import gradio as gr
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from .. import display
+from ..display.language import STRINGS
+from ..display.markup import Markup, compact_json
 from . import limits
-from .language import STRINGS
-from .markup import Markup, compact_json
 
 STATIC = Path(__file__).with_name("static")
+DRAWINGS = Path(display.__file__).with_name("drawings.css")
 LIMITS = {"messages": limits.SENT_MESSAGES, "requestBytes": limits.REQUEST_BYTES, "conversations": limits.CONVERSATIONS}
 CONFIG = f"export const STRINGS = {compact_json(STRINGS)};\nexport const LIMITS = {compact_json(LIMITS)};\n"
 # The address changes with the contents, so that no browser runs an old script against a new server.
-_contents = b"".join(file.read_bytes() for file in sorted(STATIC.glob("*.*"))) + CONFIG.encode()
+_contents = b"".join(file.read_bytes() for file in [*sorted(STATIC.glob("*.*")), DRAWINGS]) + CONFIG.encode()
 FOLDER = f"page/{hashlib.sha256(_contents).hexdigest()[:12]}"
-HEAD = "".join(f'<link rel="stylesheet" href="{FOLDER}/{name}.css">' for name in ("page", "chat", "results"))
+HEAD = "".join(
+    f'<link rel="stylesheet" href="{FOLDER}/{name}.css">' for name in ("drawings", "page", "chat", "results")
+)
 
 
 def static_routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse for a module
     config = Route(f"/{FOLDER}/config.js", lambda _: Response(CONFIG, media_type="text/javascript"))
-    return [config, Mount(f"/{FOLDER}", StaticFiles(directory=STATIC))]
+    drawings = Route(f"/{FOLDER}/drawings.css", lambda _: FileResponse(DRAWINGS))
+    return [config, drawings, Mount(f"/{FOLDER}", StaticFiles(directory=STATIC))]
 
 
 def module(name: str) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..display.language import Words, joined, say, size
+from ..display.markup import Markup, hint, tag
 from .catalog import profile
-from .language import Words, joined, say, size
 from .limits import SETTINGS, Range
-from .markup import Markup, hint, tag
 
 
 def group(class_: str, *children: Any, **attributes: Any) -> Markup:

@@ -10,8 +10,8 @@ from typing import Any
 import gradio as gr
 
 from ..dates.tables import TableError
+from ..display.language import Words, say
 from ..engine.allocator import OverBudget
-from .language import Words, say
 from .replies import MessageTooLong
 
 logger = logging.getLogger("gpt_decoder")

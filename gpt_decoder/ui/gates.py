@@ -44,6 +44,7 @@ class Gates:
         self.chat = Gate(running=32, waiting=32)
         self.compare = Gate(running=3, waiting=30)  # each brings up to twelve rows to the batch
         self.study = Gate(running=1, waiting=30)  # attention maps, and measurements of the cache and of drafts
+        self.experiment = Gate(running=64, waiting=0)  # visitors who watch the one mask experiment
         self.date = Gate(running=2, waiting=62)
         self.header = Gate(running=1, waiting=30)  # a look at the columns of a file
         self.markdown = Gate(running=2, waiting=30)  # conversations being opened again

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from ..display.language import Words, say
 from .errors import Refusal
-from .language import Words, say
 
 MESSAGE_CHARACTERS = 8_000  # a chat message, or the system prompt
 CHAT_CONTEXT_TOKENS = 2_048  # the conversation and its reply, of which the oldest turns are dropped
@@ -18,7 +18,6 @@ HIGHLIGHTED_CHARACTERS = 4_000  # a longer block of code is shown with no colour
 PROMPT_CHARACTERS = 2_000  # in the comparison
 PROMPT_TOKENS = 256
 CONSTRAINT_CHARACTERS = 2_000
-MAP_TOKENS = 32  # shown in the attention map
 SESSIONS = 300  # conversations held for clients of the API; the least recently used goes first
 MAX_MODELS = 8
 CHAT_CACHE_BYTES = 2**30  # all the caches of the chat model

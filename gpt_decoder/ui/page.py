@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..display.language import Words, percent, say
 from .gates import Gates
-from .language import Words, percent, say
 from .models import Models
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import gradio as gr
 
+from ..display.language import Words, say
+from ..display.markup import Markup
 from .errors import Refusal, describe
-from .language import Words, say
 from .limits import SETTINGS, Range
-from .markup import Markup
 
 
 class Request(dict[str, Any]):

@@ -10,8 +10,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 
 from ..dates.tables import MAX_FILE_BYTES
+from ..display.language import say
 from . import limits
-from .language import say
 
 FORM_OVERHEAD = 10_000
 

@@ -7,12 +7,12 @@ from typing import Any
 import gradio as gr
 
 from ...decoding.sampling import Sampling
+from ...display.language import LANGUAGES, Words, joined, number, say, size
+from ...display.markup import hint
 from ...engine.downloads import copy_on_disk
 from .. import limits
 from ..catalog import profile
 from ..errors import Refusal, reporting
-from ..language import LANGUAGES, Words, joined, number, say, size
-from ..markup import hint
 from ..page import Page, waiting
 from ..replies import Reply, split_thinking
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...display.language import Words, in_each, say
+from ...display.markup import Markup, compact_json, hint, tag
 from .. import limits
 from ..catalog import profile
 from ..controls import button, field, fold, group, model_choice, named, panel, radios, slider
-from ..language import Words, in_each, say
-from ..markup import Markup, compact_json, hint, tag
 
 # What each strategy reads, beside the repetition penalty and the length. The page disables the other settings.
 READS = {"sampling": ("temperature", "top_k", "top_p", "min_p", "seed"), "greedy": (), "beam": ("num_beams",)}

@@ -11,10 +11,10 @@ from markdown_it.token import Token
 from pygments import token as kinds
 from pygments.lexers import get_lexer_by_name
 
+from ...display.language import say
+from ...display.markup import Markup, tag
 from .. import limits
 from ..controls import button, group
-from ..language import say
-from ..markup import Markup, tag
 
 # A list, because a reply picks the lexer, and Pygments has hundreds of rare ones that nobody has tried on odd input.
 LANGUAGES = re.compile(

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...display.language import say, size
+from ...display.markup import hint, table, tag
 from ...engine.loading import ModelFiles
-from ...study.cache_cost import cache_bytes
+from ...study.cache import cache_bytes
 from .. import limits
 from ..errors import Refusal
-from ..language import say, size
-from ..markup import hint, table, tag
 from ..page import Page
 from ..routes import Request, Update, page_job
 

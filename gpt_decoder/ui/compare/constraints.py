@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ...display.language import say
 from ...engine.allocator import OverBudget
 from .. import limits
 from ..errors import Refusal
-from ..language import say
 
 CONSTRAINTS = ("choices", "regex", "json_schema")
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import gradio as gr
 
-from ...study.comparison import Comparison, branching, figures, strategies
+from ...display.language import Words, say
+from ...display.markup import tag
+from ...study.columns import Column
+from ...study.comparison import ComparisonRun, branching, strategies
 from ...study.live import follow, place_in_line
-from .. import charts, limits
+from .. import limits
 from ..controls import button, group
 from ..errors import Refusal, reporting
-from ..language import Words, say
-from ..markup import hint, tag
 from ..page import Page, waiting
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
-from . import columns
 from .constraints import given_constraint, refusing_invalid, typed_constraint
 from .layout import DEFAULTS, default_model
 from .prompts import prompt_for, template_options
@@ -28,7 +28,7 @@ def checked_settings(request: Request) -> dict[str, Any]:
     return limits.checked_settings({name: request[name] for name in DEFAULTS}, max_new_tokens=limits.COMPARED_TOKENS)
 
 
-def take_home(comparison: Comparison, model: str) -> dict[str, Any]:
+def take_home(comparison: ComparisonRun, model: str) -> dict[str, Any]:
     """The files travel with the result, so the server keeps nothing."""
     script = comparison.script(model)
     records = json.dumps({"model": model, **comparison.records()}, separators=(",", ":"), ensure_ascii=False)
@@ -61,7 +61,7 @@ class Compare:
         arguments = [gr.Textbox(visible=False), model_argument(names, default_model(names)), *settings, *constraints]
         api_route("compare", self.api, arguments, [gr.JSON(visible=False)])
 
-    def compare(self, request: Request, constraint: dict[str, Any]) -> Iterator[Words | Comparison]:
+    def compare(self, request: Request, constraint: dict[str, Any]) -> Iterator[Words | ComparisonRun]:
         """Yields what it is waiting for, and then the comparison, again and again as it grows."""
         settings = checked_settings(request)
         yield from self.page.loading(request["model"])
@@ -70,7 +70,9 @@ class Compare:
             engine = self.page.models.engines[request["model"]]
             prompt = prompt_for(engine, request["prompt"])[0]
             with refusing_invalid(constraint):
-                comparison = Comparison(engine, prompt, strategies(**settings, **constraint), template_options(engine))
+                comparison = ComparisonRun(
+                    engine, prompt, strategies(**settings, **constraint), template_options(engine)
+                )
             for _ in comparison.run():
                 place = place_in_line(list(comparison.runs.values()))
                 yield say("app.queue_place", place=place) if place else comparison
@@ -82,10 +84,10 @@ class Compare:
                 yield update
                 continue
             ended = all(run.finished for run in update.runs.values())
-            drawn = [columns.column(name, update.runs[name], each) for name, each in update.columns().items()]
-            news = {"html": tag("div", columns.legend(), group("runs", *drawn), hint(say("compare.figures_help")))}
+            result = update.result()
+            news = {"html": result.draw()}
             if ended or count % TREE_EVERY == 0:
-                news["tree"] = charts.beam_tree(*update.beam_tree(), update.engine.tokenizer)
+                news["tree"] = result.tree.draw()
             yield news | (take_home(update, request["model"]) if ended else {})
 
     def on_branch(self, request: Request) -> Iterator[Update]:
@@ -114,7 +116,7 @@ class Compare:
                 if place := place_in_line([run]):
                     yield say("app.queue_place", place=place)
                 else:
-                    yield columns.column(name, run, figures(run, []), forced, request["position"])
+                    yield Column.of(name, run).draw(forced, request["position"])
 
     def api(
         self,

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...display.language import say
+from ...display.markup import Markup, hint, tag
 from ...engine.loading import DEFAULT_MODEL, GRANITE, SMOLLM3
 from .. import limits
 from ..catalog import GPT2
 from ..controls import button, field, fold, group, model_choice, named, number_box, panel, radios, select, slider
-from ..language import say
 from ..limits import Range
-from ..markup import Markup, hint, tag
 from .calculator import ANY_COUNT, NUMBER_BYTES, SHAPE_FIELDS, SHAPES
 from .constraints import CONSTRAINTS
 
@@ -72,7 +72,16 @@ def _studies() -> list[Markup]:
     )
     drafts = group("row", button("drafts.measure", "drafts"), button("drafts.example", "drafts-example"))
     return [
-        fold("mask.title", hint(say("mask.hint")), group("row", *place, button("mask.show", "mask")), panel("mask")),
+        fold(
+            "mask.title",
+            hint(say("mask.hint")),
+            group("row", *place, button("mask.show", "mask")),
+            panel("mask"),
+            tag("h3", say("forget.title")),
+            hint(say("forget.hint")),
+            button("forget.start", "forget"),
+            panel("forget"),
+        ),
         fold("cache.title", hint(say("cache.hint")), button("cache.measure", "cache"), panel("cache")),
         _calculator(),
         fold("drafts.title", hint(say("drafts.hint")), drafts, panel("drafts")),
@@ -105,7 +114,7 @@ def compare_layout(models: Sequence[str]) -> Markup:
         tag(
             "div",
             inspector,
-            fold("tree.title", hint(say("tree.hint")), tag("div", id="tree"), opened=True),
+            fold("tree.title", tag("div", id="tree"), opened=True),
             fold("home.title", hint(say("home.hint")), tag("div", id="take-home")),
             id="about-the-run",
             hidden="",

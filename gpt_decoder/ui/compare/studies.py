@@ -1,20 +1,23 @@
-"""Three studies of the visitor's prompt: the causal mask, the cache, and drafts."""
+"""The studies below the comparison: the causal mask, the cache, and drafts."""
 
+import threading
+import time
 from collections.abc import Callable, Iterator
 
+from ...display.language import number, percent, say
+from ...display.markup import notice, tag
+from ...display.tokens import shown
 from ...engine.engine import Engine
-from ...study.attention import attention_maps
-from ...study.cache_cost import study_cache
+from ...study.attention_map import attention
+from ...study.cache import CacheCost, study_cache
+from ...study.mask import MaskExperiment, run_experiment
 from ...study.speculation import measure_speculation
-from .. import charts, limits
+from .. import limits
 from ..controls import group
 from ..errors import Refusal
-from ..language import number, percent, say, size
 from ..limits import Range
-from ..markup import hint, notice, table, tag
 from ..page import Page, waiting
 from ..routes import Request, Update, page_job
-from .columns import shown
 from .prompts import prompt_for, template_options
 
 MEASURED_TOKENS = 64
@@ -25,34 +28,17 @@ def mask(engine: Engine, request: Request) -> Iterator[Update]:
     layers, heads = engine.config.num_hidden_layers, engine.config.num_attention_heads
     layer = limits.checked_number(say("mask.layer"), request["layer"], Range(1, layers, 1))
     head = limits.checked_number(say("mask.head"), request["head"], Range(1, heads, 1))
-    all_ids = engine.tokenizer.encode(request["prompt"], verbose=False)
-    token_ids = all_ids[: limits.MAP_TOKENS]
-    if len(token_ids) < 2:
+    if len(engine.encode(request["prompt"])) < 2:
         raise Refusal("mask.too_short")
     yield say("app.working")
-    maps = attention_maps(engine, token_ids)
-    report, names = maps.causality, [charts.token_name(engine.tokenizer, token) for token in token_ids]
-    found = {"attention": f"{report.future_attention:g}", "change": f"{report.logit_change:g}"}
-    place = {"layer": layer, "layers": layers, "head": head, "heads": heads}
-    caption = say("mask.caption", **place, shown=len(token_ids), count=len(all_ids))
-    drawing = charts.heat_map(names, names, maps.weights[layer - 1, head - 1].tolist(), caption, causal=True)
-    yield tag("div", notice(say("mask.passed" if report else "mask.failed", **found)), hint(caption), drawing)
+    yield attention(engine, request["prompt"], layer, head).draw()
 
 
 def cache(engine: Engine, request: Request) -> Iterator[Update]:
-    for runs in study_cache(engine, prompt_for(engine, request["prompt"])[1], MEASURED_TOKENS):
-        yield say("cache.measuring", number=min(len(runs) + 1, 3))
-    rows = [
-        [
-            say(f"cache.{kind}"),
-            number(1000 * sum(run.seconds) / len(run.seconds), 1),
-            size(run.bytes_held),
-            number(run.kl_from_float, 6),
-        ]
-        for kind, run in runs.items()
-    ]
-    headings = [say(f"cache.{key}") for key in ("kind", "y_axis", "bytes", "kl")]
-    yield tag("div", charts.time_per_token(runs), table(headings, rows, say("cache.title")))
+    if not engine.config.is_causal:
+        raise Refusal("cache.not_causal")
+    for update in study_cache(engine, prompt_for(engine, request["prompt"])[1], MEASURED_TOKENS):
+        yield update.draw() if isinstance(update, CacheCost) else say("cache.measuring", number=update)
 
 
 def drafts(engine: Engine, request: Request) -> Iterator[Update]:
@@ -69,12 +55,38 @@ def drafts(engine: Engine, request: Request) -> Iterator[Update]:
         yield tag("div", notice(found), group("tokens", *tokens))
 
 
+class SharedExperiment:
+    """One run for all visitors. Whoever is waiting advances it, so one who leaves takes nothing from the others."""
+
+    def __init__(self) -> None:
+        self.updates, self.lock = run_experiment(), threading.Lock()
+        self.latest: float | MaskExperiment = 0.0
+
+    def advance(self, seconds: float) -> float | MaskExperiment:
+        deadline = time.monotonic() + seconds
+        with self.lock:
+            while not isinstance(self.latest, MaskExperiment) and time.monotonic() < deadline:
+                try:
+                    self.latest = next(self.updates)
+                except Exception:
+                    self.updates = run_experiment()  # the next visitor starts again
+                    raise
+            return self.latest
+
+
 class Studies:
     def __init__(self, page: Page) -> None:
-        self.page = page
+        self.page, self.experiment = page, SharedExperiment()
 
     def add_routes(self) -> None:
         page_job(self.on_study)
+        page_job(self.on_forget)
+
+    def on_forget(self, request: Request) -> Iterator[Update]:
+        with self.page.gates.experiment.ticket():
+            while not isinstance(update := self.experiment.advance(seconds=0.3), MaskExperiment):
+                yield say("forget.training", share=percent(update))
+            yield update.draw()
 
     def on_study(self, request: Request) -> Iterator[Update]:
         studies: dict[str, Callable[..., Iterator[Update]]] = {"mask": mask, "cache": cache, "drafts": drafts}

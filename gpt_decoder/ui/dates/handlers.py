@@ -13,11 +13,12 @@ from ...dates.judge import DEFAULT_MAX_YEAR, ORDERS, DateResult
 from ...dates.tables import column_names
 from ...dates.transcript import MAX_TEXT_LENGTH
 from ...dates.workbook import Workbook
+from ...display.language import say
+from ...display.markup import tag
 from ...engine.memory import return_freed_memory
+from ...study.attention_map import CrossAttentionMap
 from .. import limits
 from ..errors import Refusal, reporting
-from ..language import say
-from ..markup import tag
 from ..page import Page, waiting
 from ..routes import Request, Update, api_route, page_job
 from . import results
@@ -52,7 +53,7 @@ class Dates:
             verdict = results.verdict(self.translate(request["text"], request["order"], request["max_year"]))
             attention = self.page.models.dates.attention_map(request["text"] or "")
         # A refusal is one token, with no digit to trace.
-        yield tag("div", verdict, results.cross_attention(*attention) if attention and len(attention[1]) > 1 else "")
+        yield tag("div", verdict, CrossAttentionMap(*attention).draw() if attention and len(attention[1]) > 1 else "")
 
     def on_file(self, request: Request, file: str | None) -> Iterator[Update]:
         if not file:

@@ -3,10 +3,10 @@
 from ...dates.files import SUFFIXES
 from ...dates.judge import DEFAULT_MAX_YEAR, FIRST_YEAR, LAST_YEAR, ORDERS
 from ...dates.tables import MAX_FILE_BYTES
+from ...display.language import say
+from ...display.markup import Markup, hint, tag
 from ..controls import button, field, fold, group, named, number_box, panel, radios
-from ..language import say
 from ..limits import Range
-from ..markup import Markup, hint, tag
 
 MAX_YEARS = Range(FIRST_YEAR + 99, LAST_YEAR, 1)
 EXAMPLES = (

@@ -5,9 +5,8 @@ from collections import Counter
 
 from ...dates.files import ColumnJob
 from ...dates.judge import DateResult
-from .. import charts
-from ..language import Words, joined, percent, say
-from ..markup import Markup, hint, notice, table, tag, visible
+from ...display.language import Words, joined, percent, say
+from ...display.markup import Markup, hint, notice, table, tag
 
 PREVIEW_ROWS = 50
 
@@ -54,9 +53,3 @@ def preview(job: ColumnJob) -> Markup:
     totals = notice(joined(" · ", *summary) if summary else say("dates.no_rows"))
     download = tag("a", say("dates.download"), id="download", class_="button primary")  # static/dates.js aims it
     return tag("div", totals, download, hint(caption), table(headings, rows, caption))
-
-
-def cross_attention(read: list[str], written: list[str], weights: list[list[float]]) -> Markup:
-    characters = [{"[EOS]": "∎", "[UNK]": "?"}.get(token, visible(token)) for token in read]
-    digits = [say("dates.weekday") if token.startswith("[") else token for token in written]
-    return tag("div", hint(say("dates.map_hint")), charts.heat_map(digits, characters, weights, say("dates.map")))

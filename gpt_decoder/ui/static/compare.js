@@ -80,6 +80,7 @@ export function start(root) {
       inputs: () => ({ study: name, ...fields.values("prompt", "model", ...own) }),
     });
   const [mask, cache, drafts] = [study("mask", "layer", "head"), study("cache"), study("drafts")];
+  const forget = new Panel(root.querySelector("#forget"), fields, { job: "on_forget", inputs: () => ({}) });
   const compare = () => columns.run();
 
   onActions(root, {
@@ -90,6 +91,7 @@ export function start(root) {
       compare();
     },
     mask: () => mask.run(),
+    forget: () => forget.run(),
     cache: () => cache.run(),
     drafts: () => drafts.run(),
     "drafts-example"() {

@@ -1,4 +1,4 @@
-"""French and English. Every string of the page is in strings.toml.
+"""French and English. Every string of the page and of the drawings is in strings.toml.
 
 Whatever the server draws carries both languages, so the switch asks nothing of it and loses no result.
 """

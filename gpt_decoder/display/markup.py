@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from contextvars import ContextVar
 from html import escape
 from typing import Any
 
 from .language import Words
 
 VOID_TAGS = {"input"}
+# Set while drawing for a notebook, where no script can switch between the languages.
+ONLY_LANGUAGE: ContextVar[str | None] = ContextVar("only_language", default=None)
 # Unicode has a picture of each control character, from U+2400 on.
 SIGNS = {code: 0x2400 + code for code in range(32)} | str.maketrans(" \n\t\ufffd", "␣↵⇥◌")
 
@@ -29,14 +32,15 @@ def _child(child: Any) -> str:
 def tag(name: str, /, *children: Any, **attributes: Any) -> Markup:
     """tag("td", "1 < 2", class_="wide", data_row=3) is <td class="wide" data-row="3">1 &lt; 2</td>.
 
-    Words are written in English, and listed in data-words for static/words.js.
+    For the page, Words are written in English, and listed in data-words for ui/static/words.js.
     """
     given = {key.rstrip("_").replace("_", "-"): value for key, value in attributes.items() if value is not None}
     words = {key: value for key, value in given.items() if isinstance(value, Words)}
-    given |= {key: value["en"] for key, value in words.items()}
+    language = ONLY_LANGUAGE.get() or "en"
+    given |= {key: value[language] for key, value in words.items()}
     if len(children) == 1 and isinstance(children[0], Words):
-        words["text"], children = children[0], (children[0]["en"],)
-    if words:
+        words["text"], children = children[0], (children[0][language],)
+    if words and not ONLY_LANGUAGE.get():
         given["data-words"] = compact_json(words)
     written = "".join(f' {key}="{escape(str(value))}"' for key, value in given.items())
     closing = "" if name in VOID_TAGS else f"</{name}>"

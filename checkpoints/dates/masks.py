@@ -1,0 +1,47 @@
+"""Which tokens each token may see. A mask is [batch or 1, 1, queries, keys], and True where a query may see a key."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def causal_mask(query_index: Tensor, key_index: Tensor) -> Tensor:
+    """A token sees itself and those before it. query_index is a column, and key_index a row.
+
+    With two tokens in the cache and three new ones:    1 1 1 . .
+                                                        1 1 1 1 .
+                                                        1 1 1 1 1
+    """
+    return (key_index <= query_index)[None, None]
+
+
+def within_window(query_index: Tensor, key_index: Tensor, window: int) -> Tensor:
+    """Sliding-window attention: a token sees only the last `window` tokens, itself included."""
+    return key_index > query_index - window
+
+
+def not_padding(attention_mask: Tensor, key_count: int) -> Tensor:
+    """attention_mask: [batch, tokens], 0 on padding. A static cache has more keys than that, still empty."""
+    return functional.pad(attention_mask.bool(), (0, key_count - attention_mask.shape[1]))[:, None, None, :]
+
+
+def same_document(position_ids: Tensor) -> Tensor:
+    """Training packs several documents into one row. Each begins where the positions start again."""
+    documents = (position_ids.diff(prepend=position_ids[:, :1] - 1) != 1).cumsum(dim=1)
+    return documents[:, None, :, None] == documents[:, None, None, :]
+
+
+def check_attention_mask(attention_mask: Tensor, rows: int, lengths: set[int]) -> None:
+    """`lengths` are the widths that it may have."""
+    shape = attention_mask.shape
+    if len(shape) not in (2, 4) or shape[0] not in (1, rows) or shape[-1] not in lengths:
+        raise ValueError(
+            f"attention_mask has the shape {list(shape)}. It must be [batch, tokens], here [{rows}, {min(lengths)}], "
+            "with 0 on padding and the cached tokens counted too; or [batch, 1, queries, keys], True where a query "
+            "may see a key. For a mask of your own of shape [queries, keys], pass mask.bool()[None, None]."
+        )
+
+
+def as_booleans(mask: Tensor) -> Tensor:
+    """transformers also writes a four-dimensional mask as numbers to add to the scores, 0 where a key is seen."""
+    return mask if mask.dtype == torch.bool else mask == 0
