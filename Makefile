@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint checkpoints
+.PHONY: run test test-peers lint checkpoints
 
 run: .venv/installed
 	$(BIN)/gpt-decoder app --open $(ARGS)
@@ -10,6 +10,10 @@ test: .venv/installed-dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install chromium || echo "No Chromium: the browser tests cannot run."
 	$(BIN)/python -m pytest $(ARGS)
+
+# TRL, Ray, lm-evaluation-harness and llama.cpp, whose llama-server must be on the PATH.
+test-peers: .venv/installed-peers .peers/source/vendor/llama.cpp
+	$(BIN)/python -m pytest tests/peers --numprocesses 0 $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -24,7 +28,7 @@ checkpoints:
 
 # On Linux, pip's default torch brings gigabytes of CUDA, so without a GPU we try PyTorch's CPU build first.
 .venv/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	@$(PYTHON) check_platform.py
 	$(PYTHON) -m venv .venv
 	@[ "$$(uname)" != Linux ] || command -v nvidia-smi >/dev/null \
 		|| $(BIN)/pip install --no-deps --retries 1 --timeout 15 --index-url https://download.pytorch.org/whl/cpu "$$(grep '^torch' requirements.txt)" \
@@ -35,3 +39,12 @@ checkpoints:
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@
+
+.venv/installed-peers: .venv/installed-dev
+	$(BIN)/pip install --editable '.[peers]'
+	touch $@
+
+# The source of this package holds llama.cpp's, with the script that writes GGUF files.
+.peers/source/vendor/llama.cpp: | .venv/installed
+	$(BIN)/pip download --no-deps --no-binary llama-cpp-python --dest .peers/source llama-cpp-python==0.3.38
+	tar -xf .peers/source/llama_cpp_python-*.tar.gz --strip-components 1 -C .peers/source

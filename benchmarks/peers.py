@@ -50,6 +50,7 @@ class LlamaCpp:
     """Through its C interface, which has batches and none of the Python wrapper's overhead."""
 
     def __init__(self, source: str, folder: Path, threads: int, flash_attention: bool, kind: str = "q8_0") -> None:
+        os.environ["LLAMA_CPP_LIB_PATH"] = str(PEERS / "llama-build/bin")
         import llama_cpp as api
 
         file = Path(gguf(source, folder, kind))

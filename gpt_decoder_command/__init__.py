@@ -5,6 +5,7 @@ It stands outside gpt_decoder, whose import loads PyTorch, so that help and usag
 
 import argparse
 import importlib
+import io
 import os
 import sys
 import warnings
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "publish": models.declare_publish,
     }.items():
         declare(commands.add_parser(name, help=declare.__doc__, description=declare.__doc__, allow_abbrev=False))
+    for stream in (sys.stdin, sys.stdout):  # Windows gives a pipe a code page, which lacks most of what a model writes
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8" and not stream.isatty():
+            stream.reconfigure(encoding="utf-8")
     options = parser.parse_args(arguments)
     try:
         with warnings.catch_warnings():

@@ -10,7 +10,11 @@ SHAPE_FLAGS = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_
 def declare_train(parser: ArgumentParser) -> None:
     """Train a decoder on text or chat transcripts, or fine-tune one. Run it again to resume."""
     parser.add_argument(
-        "paths", nargs="*", type=Path, metavar="FILE_OR_FOLDER", help="UTF-8 text, or chat transcripts in .jsonl"
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="FILE_OR_FOLDER",
+        help="UTF-8 text; or .jsonl of chats, completions or texts",
     )
     parser.add_argument(
         "--output", "-o", type=Path, required=True, help="an empty folder, or that of the run to resume"
@@ -23,9 +27,20 @@ def declare_train(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--validation", nargs="+", type=Path, default=[], metavar="FILE", help="held out (default: the last 10%%)"
     )
-    parser.add_argument("--tokenizer", choices=("characters", "bpe"))
+    parser.add_argument(
+        "--lora",
+        type=int,
+        nargs="?",
+        const=16,
+        metavar="RANK",
+        help="with --from: train only adapters (of rank 16), in far less memory, and merge them at the end",
+    )
+    parser.add_argument("--tokenizer", help="characters, bpe, or the name of a model whose tokenizer to take")
     parser.add_argument("--context", type=int, help="tokens in each example")
-    parser.add_argument("--steps", type=int)
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--steps", type=int, help="in all; a finished run can be given more")
+    length.add_argument("--epochs", type=float, help="passes over the data (with --from: 3, within 10 to 200 steps)")
+    parser.add_argument("--optim", choices=("muon", "adamw"), help="default: muon, and adamw with --from")
     parser.add_argument("--batch-size", type=int, help="for each process")
     parser.add_argument("--learning-rate", type=float)
     parser.add_argument("--save-every", type=int, metavar="STEPS", help="also how often it validates")
@@ -42,7 +57,7 @@ def declare_train(parser: ArgumentParser) -> None:
 
 
 def declare_evaluate(parser: ArgumentParser) -> None:
-    """Give a model's perplexity and bits per byte on a text."""
+    """Give a model's perplexity and bits per byte on a text, or on the replies of some chats."""
     parser.add_argument("model", help="a Hub name, a folder or french-tiny")
     parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER")
     parser.add_argument("--window", type=int, help="tokens read at once (default: the context, up to 1024)")
@@ -53,8 +68,18 @@ def declare_evaluate(parser: ArgumentParser) -> None:
     parser.set_defaults(run="models:run_evaluate")
 
 
+def _declare_format(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("gpt-decoder", "transformers"),
+        default="gpt-decoder",
+        help="ours, with its code (the default); or a native architecture, which vLLM and llama.cpp's converter read",
+    )
+
+
 def declare_export(parser: ArgumentParser) -> None:
-    """Write a model as a folder that plain transformers loads with trust_remote_code=True."""
+    """Write a model as a folder that transformers loads without this package."""
+    _declare_format(parser)
     parser.add_argument("model", help="a Hub name, a folder, french-tiny or dates")
     parser.add_argument("output", type=Path, help="a new or empty folder")
     parser.set_defaults(run="models:run_export")
@@ -65,11 +90,15 @@ def declare_publish(parser: ArgumentParser) -> None:
     kinds = parser.add_subparsers(required=True, dest="kind")
     model = kinds.add_parser("model", help="upload a model", allow_abbrev=False)
     model.add_argument("model", help="a folder, a Hub name, french-tiny or dates")
+    _declare_format(model)
     space = kinds.add_parser("space", help="upload the app", allow_abbrev=False)
     space.add_argument("--model", help="the chat model to serve: a Hub name, or a folder, which is uploaded too")
     space.add_argument(
-        "--hardware", choices=("cpu-basic", "zerogpu"), default="cpu-basic", help="a free account has only zerogpu"
+        "--hardware",
+        choices=("cpu-basic", "zerogpu"),
+        help="a free account has only zerogpu (default: what the Space has, or cpu-basic)",
     )
+    space.add_argument("--no-wait", dest="wait", action="store_false", help="do not follow the Space's build")
     for each in (model, space):
         each.add_argument("repo", help="OWNER/NAME on the Hub")
         each.add_argument("--private", action="store_true")

@@ -20,6 +20,8 @@ class FakeHub(ThreadingHTTPServer):
         self.large_files = {}  # by their SHA-256
         self.faults = {}  # a pattern of paths: the status to answer, "gated", "hang", or None to hang up
         self.requests = 0
+        self.stages = [{"stage": "RUNNING"}]  # what a Space says of itself after an upload, in turn
+        self.to_come = []
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
 
@@ -62,9 +64,8 @@ class Handler(BaseHTTPRequestHandler):
         ).groups()
         if repo not in hub.files:
             return self.answer({}, 404, X_Error_Code="RepoNotFound")
-        return getattr(self, action if action in ("preupload", "commit", "tree", "resolve") else "info")(
-            repo, name, body
-        )
+        known = ("preupload", "commit", "tree", "resolve", "runtime", "hardware", "logs")
+        return getattr(self, action if action in known else "info")(repo, name, body)
 
     do_GET = do_HEAD = do_POST = do_PUT = route
 
@@ -79,6 +80,18 @@ class Handler(BaseHTTPRequestHandler):
         private = settings.get("visibility") == "private"
         self.answer({"id": repo, "sha": COMMIT, "private": private, "siblings": siblings})
 
+    def runtime(self, repo, name, body):
+        hub = self.server
+        state = hub.to_come.pop(0) if hub.to_come else hub.stages[-1]
+        self.answer(state | {"hardware": {"current": None, "requested": hub.settings[repo]["hardware"]}})
+
+    def hardware(self, repo, name, body):
+        self.server.settings[repo]["hardware"] = json.loads(body)["flavor"]
+        self.runtime(repo, name, body)
+
+    def logs(self, repo, name, body):
+        self.answer(f"data: {json.dumps({'data': 'The last line of ' + self.path.rpartition('/')[2]})}\n\n".encode())
+
     def preupload(self, repo, name, body):
         modes = {True: "lfs", False: "regular"}
         files = [
@@ -88,7 +101,7 @@ class Handler(BaseHTTPRequestHandler):
         self.answer({"files": files})
 
     def commit(self, repo, name, body):
-        files = self.server.files[repo]
+        files, self.server.to_come = self.server.files[repo], self.server.stages[:]
         for line in map(json.loads, body.splitlines()):
             value = line["value"]
             if line["key"] == "file":

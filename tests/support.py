@@ -190,6 +190,25 @@ def served(*arguments, cwd=None, **environment):
             process.kill()
 
 
+@contextmanager
+def listening(*command, **options):
+    """A server that takes --port and has /health, in a process of its own. Gives its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def ready():
+        assert process.poll() is None, "The server stopped."
+        with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
+            return True
+
+    with subprocess.Popen([*map(str, command), "--port", str(port)], **options) as process:
+        try:
+            wait_until(ready, seconds=240)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
 def require_download(name):
     try:
         hf_hub_download(name, "config.json")

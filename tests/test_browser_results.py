@@ -178,3 +178,15 @@ def test_a_files_result_is_its_own(visit, app, monkeypatch):
     assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1] == "007;3 mars 2021;2021-03-03;ok;"
     page.locator("#column").select_option("id")
     expect(page.locator("#preview")).to_contain_text(STALE)
+
+
+def test_the_mask_experiment_is_run_once_for_all(visit):
+    pages = [visit("compare"), visit("compare", "fr")]
+    for page, title in zip(pages, ("The causal mask", "Le masque causal"), strict=True):
+        page.get_by_text(title, exact=True).click()
+        page.locator("[data-action=forget]").click()
+    for page in pages:
+        expect(page.locator("#forget .heat")).to_have_count(2, timeout=120_000)
+    expect(pages[0].locator("#forget")).to_contain_text("which is in its future")
+    expect(pages[1].locator("#forget")).to_contain_text("Perte en ne voyant que le passé")
+    assert pages[0].locator("#forget q").all_inner_texts() == pages[1].locator("#forget q").all_inner_texts()

@@ -3,6 +3,7 @@
 import filecmp
 import json
 import shutil
+import sys
 
 import pytest
 import torch
@@ -13,18 +14,20 @@ from support import ROOT, random_ids, reference_ids, run_python, served, tiny_mo
 
 from gpt_decoder import GPTDecoderForCausalLM
 from gpt_decoder.model.shipped import SHIPPED, locate
+from gpt_decoder.ui.catalog import CATALOG
 
 WITHOUT_OUR_PACKAGE = """
 import json, sys
 sys.modules["gpt_decoder"] = None
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 prompt, dates, resaved, *names = sys.argv[1:]
 prompt, results = torch.tensor([json.loads(prompt)]), []
 for name in [*names, resaved]:
     model = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=True)
     AutoTokenizer.from_pretrained(names[0] if name == resaved else name, trust_remote_code=True)
+    assert AutoModel.from_pretrained(name, trust_remote_code=True)(prompt)[0].equal(model.model(prompt)[0])
     written = model.generate(prompt, max_new_tokens=6, do_sample=False)[0, 20:]
     results.append([model(prompt).logits[0, -1].tolist(), written.tolist()])
     if name == names[0]:
@@ -127,26 +130,62 @@ def test_export_leaves_a_full_folder_alone(command, source, tmp_path):
     assert "holds something else" in command("export", source, tmp_path, fails=True)
 
 
+def test_publishing_again_keeps_hardware_and_requirements_together(command, hub):
+    def published(*flags, fails=False):
+        command("publish", "space", "me/app", *flags, fails=fails)
+        return hub.settings["me/app"]["hardware"], b"+cpu" in hub.files["me/app"]["requirements.txt"]
+
+    assert published() == ("cpu-basic", True)
+    assert published("--hardware", "zerogpu") == published() == ("zero-a10g", False)
+    hub.faults["*/hardware"] = 402
+    assert published("--hardware", "cpu-basic", fails=True) == ("zero-a10g", False)
+
+
+@pytest.mark.parametrize(("stage", "log"), [("RUNNING", None), ("BUILD_ERROR", "build"), ("RUNTIME_ERROR", "run")])
+def test_the_build_is_followed_to_its_end(command, hub, stage, log):
+    earlier_build = {"stage": "BUILD_ERROR" if stage == "RUNNING" else "RUNNING", "sha": "b" * 40}
+    hub.stages = [earlier_build, {"stage": "BUILDING"}, {"stage": "APP_STARTING"}, {"stage": stage}]
+    said = command("publish", "space", "me/app", fails=bool(log))
+    assert said.endswith(f"The last line of {log}\n" if log else "The Space is running.\n")
+
+
+def test_a_space_preloads_the_apps_models_and_only_their_files(command, source, hub):
+    command("publish", "model", source, "me/model", "--format", "transformers")
+    assert (
+        b"It needs transformers 5.0" in hub.files["me/model"]["README.md"] and "stack.py" not in hub.files["me/model"]
+    )
+    command("publish", "space", "me/app", "--model", "me/model", "--no-wait")
+    preloaded = dict(map(str.split, ModelCard(hub.files["me/app"]["README.md"].decode()).data["preload_from_hub"]))
+    assert preloaded.keys() == CATALOG.keys() - {"french-tiny"} | {"me/model"}
+    assert set(preloaded["me/model"].split(",")) == hub.files["me/model"].keys() - {"README.md"}
+
+
 ZEROGPU_STAND_IN = '''
 import os, pickle
+import gradio
 
-def GPU(function):
+def GPU(duration):
     """As on ZeroGPU, the function runs in a forked process, and what it takes and yields is pickled."""
-    def forked(*arguments):
-        reading, writing = os.pipe()
-        if os.fork() == 0:
-            with open(writing, "wb") as pipe:
-                pickle.dump(list(function(*pickle.loads(pickle.dumps(arguments)))), pipe)
-            with open("gpu-ran", "w") as proof:
-                proof.write(function.__code__.co_filename)
-            os._exit(0)
-        os.close(writing)
-        with open(reading, "rb") as pipe:
-            yield from pickle.load(pipe)
-    return forked
+    def decorate(function):
+        def forked(*arguments):
+            if os.path.exists("refusal"):
+                raise gradio.Error("Try again later.", title=open("refusal").read())
+            reading, writing = os.pipe()
+            if os.fork() == 0:
+                with open("gpu-ran", "a") as proof:
+                    print(function.__code__.co_filename, duration(*arguments), file=proof)
+                with open(writing, "wb") as pipe:
+                    pickle.dump(list(function(*pickle.loads(pickle.dumps(arguments)))), pipe)
+                os._exit(0)
+            os.close(writing)
+            with open(reading, "rb") as pipe:
+                yield from pickle.load(pipe)
+        return forked
+    return decorate
 '''
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU forks, on Linux")
 def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, tmp_path):
     own_model = tmp_path / "own"
     tiny_model().save_pretrained(own_model)
@@ -162,9 +201,16 @@ def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, 
     (copy / "spaces.py").write_text(ZEROGPU_STAND_IN)
     with served("app.py", cwd=copy, SPACES_ZERO_GPU="true") as url:
         client = Client(url, verbose=False)
+        request = {"messages": [{"role": "user", "content": "Hello"}], "model": "model", "language": "fr"}
+        request |= {"strategy": "greedy", "max_new_tokens": 5}
+        assert client.predict("Hello", max_new_tokens=20, strategy="greedy", api_name="/chat")
+        for title, reason in (("ZeroGPU quota exceeded", "quota de GPU"), ("ZeroGPU queue timeout", "Aucun GPU")):
+            (copy / "refusal").write_text(title)
+            reply = client.predict(request, api_name="/on_reply")["reply"]
+            assert reply["ending"] and reason in reply["figures"]["fr"]
         assert client.predict("Hello", max_new_tokens=20, strategy="greedy", api_name="/chat")
         assert len(client.predict("Hello", max_new_tokens=4, api_name="/compare")["top_p"]["token_ids"]) == 4
         assert client.predict("le 3 mars 2021", api_name="/translate_date")["iso"] == "2021-03-03"
-    assert (copy / "gpu-ran").read_text() == str(copy / "gpt_decoder" / "ui" / "models.py")
+    assert (copy / "gpu-ran").read_text() == f"{copy / 'gpt_decoder/ui/zerogpu.py'} 5\n"
     for name in SHIPPED:
         assert filecmp.cmp(*(top / "checkpoints" / name / "model.safetensors" for top in (copy, ROOT)), shallow=False)

@@ -166,7 +166,7 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
     target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
     chosen = "odd_shapes or saturate or expected_path"
-    assert "8 passed" in run_python("-m", "pytest", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+    assert "8 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
 def test_the_expected_path_is_taken():

@@ -2,20 +2,21 @@ import json
 import math
 import os
 import re
-import signal
+import shutil
 import sys
+from pathlib import Path
 from subprocess import DEVNULL, Popen
 
 import pytest
 import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
-from support import random_ids, run_python, wait_until
+from support import ROOT, random_ids, run_python, wait_until
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from gpt_decoder import Engine, GPTDecoderForCausalLM, Sampling
+from gpt_decoder.cli import main
 from gpt_decoder.training import corpus as reading
-from gpt_decoder.training.data import chat_tokens
 from gpt_decoder.training.evaluate import evaluate
 from gpt_decoder.training.run_folder import RunFolder
 
@@ -55,7 +56,7 @@ def test_killed_and_resumed_ends_with_the_same_weights(command, corpus, output, 
     with Popen(arguments, stdout=DEVNULL, stderr=DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}) as process:
         wait_until(lambda: RunFolder(output).last_checkpoint() or process.poll() is not None, seconds=200)
         process.kill()
-    assert process.returncode == -signal.SIGKILL and not RunFolder(output).finished
+    assert process.returncode != 0 and not RunFolder(output).finished
     interrupted_save = output / "work" / "checkpoint-90"
     interrupted_save.mkdir(exist_ok=True)
     (interrupted_save / "model.safetensors").write_bytes(b"half a file")
@@ -73,17 +74,61 @@ def test_two_processes_train_as_one_with_twice_the_batch(command, corpus, output
     torch.testing.assert_close(weights(output), weights(tmp_path / "one"), atol=1e-4, rtol=0)
 
 
-def test_only_the_assistants_turns_are_learnt(tokenizer):
-    _, labels = chat_tokens(tokenizer, CHAT * 2)
-    assert tokenizer.decode([label for label in labels if label >= 0]) == "Pong.<|im_end|>\n" * 2
-
-
-def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_path):
+@pytest.mark.parametrize("flags", [(), ("--lora",)], ids=["whole", "LoRA"])
+def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_path, flags):
     command("train", corpus, "-o", tmp_path / "base", *SMALL[:-1], 48, "--steps", 2, "--tokenizer", "bpe")
     chats = tmp_path / "chats.jsonl"
     chats.write_text(f"{json.dumps({'messages': CHAT})}\n" * 20)
-    command("train", chats, "--from", tmp_path / "base", "-o", output, "--steps", 80, "--learning-rate", 0.02)
+    command("train", chats, "--from", tmp_path / "base", "-o", output, "--steps", 80, "--learning-rate", 0.02, *flags)
+    assert weights(output).keys() == weights(tmp_path / "base").keys()
     assert command("generate", "Ping?", "--chat", "--model", output, "--temperature", 0) == "Pong.\n"
+
+
+@pytest.mark.parametrize(("flags", "steps"), [((), 34), (("--epochs", 0.4), 5)])
+def test_fine_tuning_takes_its_steps_from_the_size_of_the_data(command, chat_folder, output, tmp_path, flags, steps):
+    (tmp_path / "chats.jsonl").write_text(f"{json.dumps(CHAT)}\n" * 50)
+    command("train", tmp_path / "chats.jsonl", "--from", chat_folder, "-o", output, *flags)
+    settings = RunFolder(output).read()["settings"]
+    assert (settings["steps"], settings["optim"]) == (steps, "adamw")
+
+
+@pytest.mark.parametrize("lora", [False, True], ids=["whole", "LoRA"])
+def test_a_finished_run_can_be_given_more_steps(command, corpus, chat_folder, output, tmp_path, monkeypatch, lora):
+    start = ("--from", chat_folder, "--lora", 4, "--context", 24, "--learning-rate", 0.01) if lora else SMALL
+    flags, alone = ("train", corpus, *start, "--batch-size", 2, "--save-every", 4), tmp_path / "alone"
+    command(*flags, "-o", output, "--steps", 8)
+    shutil.copytree(output, alone)
+    assert "already trained" in command(*flags, "-o", output)
+    assert "more than its 8 steps" in command(*flags, "-o", output, "--steps", 5, fails=True)
+    command(*flags, "-o", alone, "--steps", 16)
+    checks = [entry for entry in RunFolder(alone).read()["history"] if "eval_loss" in entry]
+    assert [entry["step"] for entry in checks] == [4, 8, 12, 16] and checks[2]["eval_loss"] < checks[1]["eval_loss"]
+
+    def keep_and_fail(folder, step, keep=RunFolder.keep_checkpoint):
+        keep(folder, step)
+        raise OSError("The power went.")
+
+    with monkeypatch.context() as failing:
+        failing.setattr(RunFolder, "keep_checkpoint", keep_and_fail)
+        command(*flags, "-o", output, "--steps", 16, fails=True)
+    assert "Resuming" in command(*flags, "-o", output)
+    torch.testing.assert_close(weights(output), weights(alone), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"], ids=["as saved", "as Windows saves it"])
+def test_a_run_that_the_first_release_left_unfinished_resumes(command, tmp_path, monkeypatch, line_end):
+    """It was stopped at step 150 of its default 200, with Muon. That release ended with expected.safetensors."""
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/formats/version-1-run", tmp_path / "copy"))
+    Path("run/training.json").write_bytes(Path("run/training.json").read_bytes().replace(b"\n", line_end))
+    assert "with muon" in command("train", "corpus.txt", "--from", "base", "-o", "run")
+    torch.testing.assert_close(weights(Path("run")), load_file("expected.safetensors"), atol=1e-5, rtol=0)
+
+
+def test_a_model_with_no_mask_is_saved_with_a_warning(corpus, output, capsys):
+    assert main(["train", *map(str, (corpus, "-o", output, *SMALL, "--steps", 2)), "--set", "is_causal=False"]) == 0
+    assert re.search(r"warning: Causality check failed. Position \d+ reads position", capsys.readouterr().err)
+    assert main(["generate", "Le", "--model", str(output), "--max-new-tokens", "3"]) == 0
+    assert "with no cache" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -94,7 +139,7 @@ def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_p
         ("a.txt", TEXT.encode("cp1252"), "not UTF-8"),
         ("a.txt", TEXT.encode("utf-16"), "not UTF-8"),
         ("a.txt", b"Too short.", "too short"),
-        ("a.jsonl", b'{"text": "Hi"}', "line 1"),
+        ("a.jsonl", b'{"words": "Hi"}', "line 1"),
     ],
     ids=["missing", "empty", "cp1252", "utf-16", "short", "not a chat"],
 )

@@ -3,13 +3,13 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import fields, replace
 from typing import Any
 
 from gpt_decoder_command.models import SHAPE_FLAGS
 
 from ..engine.engine import Engine
-from ..training.presets import DATES, FINE_TUNING, PRESETS, Schedule
+from ..training.presets import DATES, FINE_TUNING, LORA_LEARNING_RATE, PRESETS, Preset, overridden
+from ..training.run_folder import RunFolder
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -28,20 +28,23 @@ def run_train(options: Namespace) -> None:
     from ..training.train import train
 
     given = {name: value for name, value in vars(options).items() if value is not None}
-    timing = {field.name: given[field.name] for field in fields(Schedule) if field.name in given}
-    config = {name: given[name] for name in SHAPE_FLAGS if name in given} | dict(map(_setting, options.set))
-    reading = {name: given[name] for name in ("context", "tokenizer") if name in given}
+    given["config"] = {name: given[name] for name in SHAPE_FLAGS if name in given} | dict(map(_setting, options.set))
+    recorded = RunFolder(options.output).settings_in_use()  # a run keeps its settings, whatever the defaults become
     if options.preset == "dates":
-        if options.paths or config or reading or "batch_size" in timing:
+        if options.paths or given["config"] or given.keys() & {"context", "tokenizer", "batch_size", "epochs", "lora"}:
             raise ValueError("--preset dates makes its own examples and batches, and has a fixed shape.")
-        model = train_dates(options.output, replace(DATES, **timing), options.validation)
+        schedule = overridden(Preset(DATES, context=0), recorded | given).schedule
+        model = train_dates(options.output, schedule, options.validation)
     elif not options.paths:
         raise ValueError("The corpus is missing: name at least one file or folder.")
     elif options.base and options.tokenizer:
         raise ValueError("Fine-tuning keeps the model's tokenizer, so --tokenizer cannot be set.")
     else:
         preset = FINE_TUNING if options.base else PRESETS[options.preset or "nano"]
-        preset = replace(preset, schedule=replace(preset.schedule, **timing), config=preset.config | config, **reading)
+        preset = overridden(preset, {"learning_rate": LORA_LEARNING_RATE} if options.lora else {})
+        if options.preset:  # it was asked for, so a run that has another is not taken for it
+            recorded = {name: value for name, value in recorded.items() if name not in ("config", "tokenizer")}
+        preset = overridden(overridden(preset, recorded), given)
         model = train(options.paths, options.output, preset, options.validation, options.base)
     if model is not None:
         write_card(options.output, model.config, model.num_parameters(), options.base)
@@ -67,7 +70,7 @@ def run_evaluate(options: Namespace) -> None:
 def run_export(options: Namespace) -> None:
     from ..hub.export import export
 
-    export(options.model, options.output)
+    export(options.model, options.output, native=options.format == "transformers")
     print(f"Saved in {options.output}.")
 
 
@@ -75,6 +78,11 @@ def run_publish(options: Namespace) -> None:
     from ..hub.publish import publish_model, publish_space
 
     if options.kind == "model":
-        print(publish_model(options.model, options.repo, options.private, options.dry_run))
+        native = options.format == "transformers"
+        lines = publish_model(options.model, options.repo, options.private, options.dry_run, native)
     else:
-        print(publish_space(options.repo, options.model, options.hardware, options.private, options.dry_run))
+        lines = publish_space(
+            options.repo, options.model, options.hardware, options.private, options.dry_run, options.wait
+        )
+    for line in lines:
+        print(line, flush=True)

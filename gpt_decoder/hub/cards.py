@@ -1,5 +1,7 @@
 """Model cards."""
 
+import re
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ from ..model.shipped import locate
 from ..training.run_folder import RunFolder
 
 INHERITED = ("license", "license_name", "license_link", "language", "datasets")
+NEEDS_OUR_CODE = "It needs transformers 5.27, which runs the modelling code beside the weights (MIT licence)."
+NEEDS_NO_CODE = "It needs transformers 5.0 or later, and no custom code. It was written with transformers {version}."
 
 CAUSAL_USE = """model = AutoModelForCausalLM.from_pretrained(name, trust_remote_code=True)
 inputs = tokenizer("Once", return_tensors="pt")"""
@@ -55,9 +59,10 @@ def write_card(folder: Path, config: Any, parameters: int, source: str | None) -
 
 {parameters:,} parameters, {config.num_hidden_layers} decoder layers and a context of {context} tokens.
 {origin}
-The modelling code beside the weights is under the MIT licence.
 
 ## Use
+
+{NEEDS_OUR_CODE}
 
 ```python
 from transformers import {loader}, AutoTokenizer
@@ -68,12 +73,23 @@ tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
 print(tokenizer.decode(model.generate(**inputs, max_new_tokens=12)[0], skip_special_tokens=True))
 ```
 {_training_section(folder)}"""
-    (folder / "README.md").write_text(text, encoding="utf-8")
+    (folder / "README.md").write_text(text, encoding="utf-8", newline="\n")
+
+
+def state_requirements(card: Path, native: bool) -> None:
+    """Make a card of ours say what this format needs, whichever format or release it was written for."""
+    text = re.sub(r"(?m)^(It needs transformers|The modelling code beside) .*\n+", "", card.read_text(encoding="utf-8"))
+    text = text.replace(", trust_remote_code=True)", ")")
+    if not native:
+        text = text.replace(".from_pretrained(name)", ".from_pretrained(name, trust_remote_code=True)")
+    needs = NEEDS_NO_CODE.format(version=version("transformers")) if native else NEEDS_OUR_CODE
+    before, fence, after = text.partition("```python")
+    card.write_text(f"{before.rstrip()}\n\n{needs}\n\n{fence}{after}", encoding="utf-8", newline="\n")
 
 
 def _training_section(folder: Path) -> str:
     run = RunFolder(folder)
-    if not run.record.exists():
+    if not run.finished:
         return ""
     last = [entry for entry in run.read()["history"] if "eval_loss" in entry][-1]
     plot = "\n![The loss at each step](loss.png)\n" if (folder / "loss.png").exists() else ""

@@ -1,18 +1,21 @@
 """Uploading a model or the app, from a staged folder that holds only what is meant to go."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import HfApi, get_token
+from huggingface_hub import HfApi, RepoUrl, get_token
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import validate_repo_id
 
 from .export import export
 from .space import HARDWARE, stage_space
+from .space_build import current_hardware, follow_build
 
+MODELLING_CODE = [file.name for file in Path(__file__).parent.parent.glob("model/[a-z]*.py")]
 AGAIN = "Run the same command again to finish."
 REFUSALS = {
     401: "The Hub does not accept your token. Run `hf auth login` with a token that may write.",
@@ -22,34 +25,67 @@ REFUSALS = {
 }
 
 
-def publish_model(source: str, repo: str, private: bool = False, dry_run: bool = False) -> str:
-    return _publish(lambda folder: export(source, folder), repo, private, dry_run, repo_type="model")
+def publish_model(
+    source: str, repo: str, private: bool = False, dry_run: bool = False, native: bool = False
+) -> Iterator[str]:
+    """Yields a report: the files, and where they went."""
+    with _session(repo, dry_run) as folder:
+        export(source, folder, native)
+        yield _listing(folder, repo, dry_run)
+        if not dry_run:
+            url = _create(repo, private, repo_type="model")
+            _upload(folder, url.repo_id, "model", replaced=["model*.safetensors*", *MODELLING_CODE])
+            yield f"Published at {url}"
 
 
 def publish_space(
-    repo: str, model: str | None = None, hardware: str = "cpu-basic", private: bool = False, dry_run: bool = False
-) -> str:
-    options = {"repo_type": "space", "space_sdk": "gradio", "space_hardware": HARDWARE.get(hardware)}
-    return _publish(lambda folder: stage_space(folder, model, hardware), repo, private, dry_run, **options)
+    repo: str,
+    model: str | None = None,
+    hardware: str | None = None,
+    private: bool = False,
+    dry_run: bool = False,
+    wait: bool = True,
+) -> Iterator[str]:
+    """Without `hardware`, a Space that exists keeps its own. The requirements are always those of its hardware."""
+    with _session(repo, dry_run) as folder:
+        api = HfApi()
+        if not dry_run and "/" not in repo:
+            repo = api.get_full_repo_name(repo)
+        current = None if dry_run else current_hardware(api, repo)
+        wanted: Any = HARDWARE[hardware] if hardware else current or HARDWARE["cpu-basic"]
+        stage_space(folder, model, wanted, None if dry_run else api)
+        yield _listing(folder, repo, dry_run)
+        if dry_run:
+            return
+        url = _create(repo, private, repo_type="space", space_sdk="gradio", space_hardware=wanted)
+        if current not in (None, wanted):  # the Hub ignores the hardware given for a Space that exists
+            api.request_space_hardware(url.repo_id, wanted)
+            yield f"Its hardware goes from {current} to {wanted}."
+        commit = _upload(folder, url.repo_id, "space", replaced=["gpt_decoder/*", "checkpoints/*", "model/*"])
+        yield f"Published at {url}"
+        if wait:
+            follow_build(api, url.repo_id, commit)
+            yield "The Space is running."
 
 
-def _publish(stage: Callable[[Path], None], repo: str, private: bool, dry_run: bool, **options: Any) -> str:
-    """Returns a report: the files, and where they went."""
+@contextmanager
+def _session(repo: str, dry_run: bool) -> Iterator[Path]:
+    """Gives a folder to stage the files in, and explains whatever the Hub refuses meanwhile."""
     validate_repo_id(repo)
     token = get_token()
     if not token and not dry_run:
         raise ValueError("There is no Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "staged")
-        stage(folder)
-        files = sorted(file for file in folder.rglob("*") if file.is_file())
-        listing = "".join(f"{file.stat().st_size:>13,}  {file.relative_to(folder).as_posix()}\n" for file in files)
-        if dry_run:
-            return f"{listing}Dry run: these {len(files)} files would go to {repo}. Nothing was sent."
         try:
-            return f"{listing}Published at {_upload(folder, repo, private, options)}"
+            yield Path(scratch, "staged")
         except (httpx2.HTTPError, RuntimeError) as error:
             raise OSError(_explain(error, repo).replace(str(token), "***")) from None
+
+
+def _listing(folder: Path, repo: str, dry_run: bool) -> str:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    lines = [f"{file.stat().st_size:>13,}  {file.relative_to(folder).as_posix()}" for file in files]
+    return "\n".join(lines + [f"Dry run: these {len(files)} files would go to {repo}. Nothing was sent."] * dry_run)
 
 
 def _explain(error: BaseException, repo: str) -> str:
@@ -62,19 +98,24 @@ def _explain(error: BaseException, repo: str) -> str:
     return f"The connection to the Hub failed or was lost ({type(error).__name__}: {error}). {AGAIN}"
 
 
-def _upload(folder: Path, repo: str, private: bool, options: dict[str, Any]) -> str:
-    api, kind = HfApi(), options["repo_type"]
+def _create(repo: str, private: bool, **options: Any) -> RepoUrl:
+    api = HfApi()
     url = api.create_repo(repo, private=private, exist_ok=True, **options)
     # The Hub ignores `private` for a repository that exists.
-    if private and api.repo_info(url.repo_id, repo_type=kind).private is False:
+    if private and api.repo_info(url.repo_id, repo_type=options["repo_type"]).private is False:
         raise ValueError(
             f"{url.repo_id} already exists and is public, so nothing was sent. Make it private on the Hub first."
         )
-    api.upload_folder(
-        repo_id=url.repo_id,
-        repo_type=kind,
-        folder_path=folder,
-        commit_message="Publish with gpt-decoder",
-        delete_patterns=["gpt_decoder/*", "checkpoints/*", "model/*"] if kind == "space" else ["model*.safetensors*"],
+    return url
+
+
+def _upload(folder: Path, repo: str, kind: str, replaced: list[str]) -> str:
+    """Returns the commit. Earlier files that match `replaced` are removed."""
+    message = "Publish with gpt-decoder"
+    return (
+        HfApi()
+        .upload_folder(
+            repo_id=repo, repo_type=kind, folder_path=folder, commit_message=message, delete_patterns=replaced
+        )
+        .oid
     )
-    return str(url)

@@ -1,27 +1,39 @@
 """Staging the app as a Hugging Face Space."""
 
+import contextlib
 import re
 import shutil
+from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
 
-from huggingface_hub import SpaceCardData
+import httpx2
+from huggingface_hub import HfApi, SpaceCardData
 from huggingface_hub.utils import validate_repo_id
 
-from ..engine.loading import app_model
+from ..engine.downloads import SMALL_FILES
+from ..engine.loading import DEFAULT_MODEL, GRANITE, SMOLLM3, app_model
 from ..model.shipped import SHIPPED, shipped_file
 from .export import export
 
 HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # our name, and the Hub's
 PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js", "*.txt")
 CHECKPOINT_FILES = ("*.safetensors", "*.json", "*.py", "*.md", "*.png")
+COMMON_FILES = "config.json,generation_config.json,tokenizer.json,tokenizer_config.json"
+SMOLLM3_WEIGHTS = "model.safetensors.index.json,model-00001-of-00002.safetensors,model-00002-of-00002.safetensors"
+APP_MODELS = {  # those of the app's catalog, with their other files
+    GRANITE: "chat_template.jinja,special_tokens_map.json,merges.txt,vocab.json,model.safetensors",
+    SMOLLM3: f"chat_template.jinja,special_tokens_map.json,{SMOLLM3_WEIGHTS}",
+    DEFAULT_MODEL: "special_tokens_map.json,merges.txt,vocab.json,model.safetensors",
+    "openai-community/gpt2": "merges.txt,vocab.json,model.safetensors",
+}
 CPU_TORCH = "--extra-index-url https://download.pytorch.org/whl/cpu\ntorch==2.13.0+cpu"
 
 
 def requirements(hardware: str) -> str:
-    """CPU Basic should not download CUDA. ZeroGPU refuses a CPU build, and picks a torch within our range."""
+    """A CPU should not download CUDA. ZeroGPU refuses a CPU build, and picks a torch within our range."""
     text = shipped_file("requirements.txt").read_text(encoding="utf-8")
-    return re.sub(r"(?m)^torch\b.*$", CPU_TORCH, text) if hardware == "cpu-basic" else text
+    return re.sub(r"(?m)^torch\b.*$", CPU_TORCH, text) if hardware.startswith("cpu") else text
 
 
 def _copy(source: Path, target: Path, patterns: tuple[str, ...], skip: str | None = None) -> None:
@@ -32,11 +44,24 @@ def _copy(source: Path, target: Path, patterns: tuple[str, ...], skip: str | Non
             shutil.copyfile(file, target / relative)
 
 
-def stage_space(folder: Path, model: str | None, hardware: str) -> None:
-    """`model` is the chat model: a Hub name, a shipped one, or a folder, which then goes along."""
-    if hardware not in HARDWARE:
-        raise ValueError(f"hardware must be one of {', '.join(HARDWARE)}, not {hardware!r}.")
-    hub_models = [model or app_model(on_zerogpu=hardware == "zerogpu")]
+def _preloaded(model: str | None, api: HfApi | None) -> list[str]:
+    """What the build downloads, so that no visitor waits for it. Left to itself it would take every file."""
+    files = {name: f"{COMMON_FILES},{own}" for name, own in APP_MODELS.items()}
+    if model and api and model not in files:
+        with contextlib.suppress(httpx2.HTTPError):  # it can do this only for a public model
+            info = api.model_info(model, token=False)
+            names, needed = (file.rfilename for file in info.siblings or ()), (*SMALL_FILES, "model*.safetensors")
+            wanted = [name for name in names if "/" not in name and any(fnmatch(name, each) for each in needed)]
+            files |= {model: ",".join(wanted)} if wanted and not info.gated and not info.private else {}
+    return [f"{name} {listed}" for name, listed in files.items()]
+
+
+def stage_space(folder: Path, model: str | None, hardware: str, api: HfApi | None = None) -> None:
+    """`model` is the chat model: a Hub name, a shipped one, or a folder, which then goes along.
+
+    `hardware` is the Hub's name for it. With no `api`, the Hub is asked nothing.
+    """
+    hub_models = [model or app_model(on_zerogpu=hardware == HARDWARE["zerogpu"])]
     if model == "dates":
         raise ValueError("The Space's model must write text, which the date model does not. It goes along anyway.")
     if model in SHIPPED:
@@ -62,6 +87,7 @@ def stage_space(folder: Path, model: str | None, hardware: str) -> None:
         license="mit",
         short_description="Chat, decoding strategies and dates on a readable GPT",
         models=hub_models or None,
+        preload_from_hub=_preloaded(next(iter(hub_models), None), api),
     )
     files = {
         "app.py": f"from gpt_decoder.ui.app import launch\n\nlaunch({model!a})\n",
@@ -72,4 +98,4 @@ def stage_space(folder: Path, model: str | None, hardware: str) -> None:
         ),
     }
     for name, text in files.items():
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")

@@ -1,11 +1,13 @@
 """Reading training files a piece at a time, so that memory does not grow with the corpus."""
 
+import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..engine.prompts import is_chat, message_text
+from .records import Chat, Record, parse_record
 
 SUFFIXES = (".txt", ".md", ".jsonl")
 PIECE_CHARACTERS = 2**16
@@ -29,10 +31,6 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
             raise ValueError(f"The folder {path} has no {', '.join(SUFFIXES)} file.")
         files += found
     return list(dict.fromkeys(file.resolve() for file in files))
-
-
-def is_transcript(file: Path) -> bool:
-    return file.suffix.lower() == ".jsonl"
 
 
 def _read(file: Path, most: int) -> Iterator[str]:
@@ -60,27 +58,86 @@ def read_text(file: Path) -> Iterator[str]:
         yield piece
 
 
-def read_chats(file: Path) -> Iterator[list[dict[str, Any]]]:
-    """One conversation a line: {"messages": [{"role": ..., "content": ...}, ...]}, or the bare list."""
+def _is_json_lines(file: Path) -> bool:
+    return file.suffix.lower() in (".jsonl", ".ndjson")
+
+
+def read_records(file: Path) -> Iterator[Record]:
+    """One for each line of a JSON Lines file. They are all texts, or all examples with a reply."""
+    kinds = set()
     for number, line in enumerate(_read(file, -1), start=1):
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
-            messages = record.get("messages") if isinstance(record, dict) else record
-            if not is_chat(messages):  # type: ignore[arg-type]
-                raise ValueError('it needs "messages", a list of objects with a role and a content.')
-            chat = [{"role": message.get("role"), "content": message_text(message)} for message in messages]  # type: ignore[union-attr]
-            if not any(message["role"] == "assistant" for message in chat[1:]):
-                raise ValueError("it has no reply of the assistant to learn from.")
-        except ValueError as error:
-            raise ValueError(f"{file}, line {number}, is not a chat transcript: {error}") from error
-        yield chat
+            record = parse_record(json.loads(line))
+            kinds.add(isinstance(record, str))
+            if len(kinds) > 1:
+                raise ValueError("the file mixes plain texts with examples that have a reply.")
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{file}, line {number}, cannot be used: {error}") from error
+        yield record
+
+
+def has_replies(file: Path) -> bool:
+    """Whether it holds chats, or prompts with their completions, rather than plain text."""
+    if file.suffix.lower() == ".json":
+        raise ValueError(f"{file} would be read as plain text. Save its records one on each line, as a .jsonl file.")
+    return _is_json_lines(file) and not isinstance(next(read_records(file), ""), str)
+
+
+def read_documents(file: Path) -> Iterator[Iterable[str]]:
+    """The texts of a file that has no replies, each in pieces."""
+    if _is_json_lines(file):
+        yield from ([text] for text in read_records(file) if isinstance(text, str))
+    else:
+        yield read_text(file)
 
 
 def all_text(files: Sequence[Path]) -> Iterator[str]:
     for file in files:
-        if is_transcript(file):
-            yield from (f"{message['role']}\n{message['content']}" for chat in read_chats(file) for message in chat)
-        else:
-            yield from read_text(file)
+        for record in read_records(file) if _is_json_lines(file) else read_text(file):
+            if isinstance(record, Chat):
+                yield from (f"{message['role']}\n{message['content']}" for message in record.messages)
+            else:
+                yield "".join(record)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    training: list[Path]
+    validation: list[Path]
+
+    @classmethod
+    def find(cls, paths: Sequence[Path], validation_paths: Sequence[Path]) -> "Corpus":
+        validation = find_files(validation_paths)
+        corpus = cls([file for file in find_files(paths) if file not in validation], validation)
+        if len({has_replies(file) for file in corpus.training + validation}) > 1:
+            raise ValueError(
+                "The corpus mixes text with chats or completions. Train on one, then fine-tune on the other."
+            )
+        return corpus
+
+    @property
+    def has_replies(self) -> bool:
+        return has_replies(self.training[0])
+
+    @property
+    def has_chats(self) -> bool:
+        files = self.training + self.validation
+        return self.has_replies and any(isinstance(each, Chat) for file in files for each in read_records(file))
+
+    def describe(self) -> dict[str, Any]:
+        """Reads every file, so that a bad one is refused before anything is written."""
+        digest, blank = hashlib.sha256(), True
+        for piece in all_text(self.training):
+            digest.update(piece.encode())
+            blank = blank and not piece.strip()
+        if blank:
+            raise ValueError("The corpus is empty: there is no text to train on.")
+        for piece in all_text(self.validation):
+            digest.update(piece.encode())
+        names = {
+            "files": [file.name for file in self.training],
+            "validation_files": [file.name for file in self.validation],
+        }
+        return names | {"corpus_sha256": digest.hexdigest()}

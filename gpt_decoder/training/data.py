@@ -8,38 +8,27 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ..engine.prompts import encode_chat
-from .corpus import is_transcript, read_chats, read_text
-
-IGNORED = -100  # the label that the loss leaves out
-VALIDATION_TOKENS = 2**17  # spread over the held-out text, so that a validation stays quick
+from .corpus import Corpus, has_replies, read_documents, read_records
+from .labels import IGNORED, Labelled, labelled_tokens, plain_tokens
 
 
-def chat_tokens(tokenizer: Any, chat: list[dict[str, Any]]) -> tuple[list[int], list[int]]:
-    """A conversation's token ids, and labels that ask only for the assistant's turns."""
-    token_ids = encode_chat(tokenizer, chat, {})
-    labels = [IGNORED] * len(token_ids)
-    for index, message in enumerate(chat):
-        if message["role"] == "assistant" and index:
-            prompt = encode_chat(tokenizer, chat[:index], {"add_generation_prompt": True})
-            # The reply's first characters may merge with the prompt's last token.
-            start = next(
-                (at for at, pair in enumerate(zip(prompt, token_ids, strict=False)) if pair[0] != pair[1]), len(prompt)
-            )
-            end = min(len(encode_chat(tokenizer, chat[: index + 1], {})), len(token_ids))
-            labels[start:end] = token_ids[start:end]
-    return token_ids, labels
-
-
-def _pieces(tokenizer: Any, file: Path) -> Iterator[tuple[list[int], list[int]]]:
-    if is_transcript(file):
-        yield from (chat_tokens(tokenizer, chat) for chat in read_chats(file))
+def _pieces(tokenizer: Any, file: Path) -> Iterator[Labelled]:
+    if has_replies(file):
+        yield from (labelled_tokens(tokenizer, example) for example in read_records(file))
         return
-    for piece in read_text(file):
-        token_ids = tokenizer.encode(piece, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        yield token_ids, token_ids
-    if tokenizer.eos_token_id is not None:
-        yield [tokenizer.eos_token_id], [tokenizer.eos_token_id]
+    for document in read_documents(file):
+        for piece in document:
+            token_ids = plain_tokens(tokenizer, piece)
+            yield token_ids, token_ids
+        if tokenizer.eos_token_id is not None:
+            yield [tokenizer.eos_token_id], [tokenizer.eos_token_id]
+
+
+def count_examples(tokenizer: Any, corpus: Corpus, context: int) -> int:
+    """In one epoch."""
+    if corpus.has_replies:
+        return sum(1 for file in corpus.training for _ in read_records(file))
+    return sum(len(token_ids) for file in corpus.training for token_ids, _ in _pieces(tokenizer, file)) // context
 
 
 class TokenFile:
@@ -79,19 +68,22 @@ class TokenFile:
 class Examples(torch.utils.data.Dataset):
     """Windows of a text or, with `chats`, conversations. `span` is the part to use: of tokens, or of conversations.
 
-    With a seed, example i depends only on the seed and i. With none, the examples are spread evenly.
+    With a seed, an example depends only on the seed and its number. With none, the examples are spread evenly.
     """
 
-    def __init__(self, tokens: TokenFile, span: range, chats: bool, context: int, count: int, seed: int | None) -> None:
+    def __init__(
+        self, tokens: TokenFile, span: range, chats: bool, context: int, numbers: range, seed: int | None
+    ) -> None:
         self.tokens, self.span, self.chats, self.context, self.seed = tokens, span, chats, context, seed
         self.places = len(span) if chats else max(1, len(span) // context)
-        self.count = min(count, self.places) if seed is None else count
+        self.numbers = numbers[: self.places] if seed is None else numbers
 
     def __len__(self) -> int:
-        return self.count
+        return len(self.numbers)
 
     def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
-        place, offset = index * self.places // self.count, 0.0
+        index = self.numbers[index]
+        place, offset = index * self.places // len(self), 0.0
         if self.seed is not None:
             # Steps of the golden ratio visit every place once in each pass, in a scattered order, with no table.
             stride = next(

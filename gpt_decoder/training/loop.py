@@ -9,7 +9,7 @@ from tqdm import tqdm
 from transformers import ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
 from ..model.transformers_private import make_attention_eager
-from .optimizer import Muon
+from .optimizer import make_optimizer
 from .presets import Schedule
 from .run_folder import RunFolder
 
@@ -53,13 +53,18 @@ class Safeguards(TrainerCallback):
         raise ValueError(f"The loss became NaN at step {state.global_step + 1}. Try a lower learning rate.{kept}")
 
 
-def trainer_arguments(folder: RunFolder, schedule: Schedule) -> TrainingArguments:
-    """Building these also joins the other processes, under torchrun or accelerate."""
+def trainer_arguments(folder: RunFolder, schedule: Schedule, one_at_a_time: bool = False) -> TrainingArguments:
+    """Building these also joins the other processes, under torchrun or accelerate.
+
+    `one_at_a_time` adds up a batch's gradients example by example, which gives the same step in less memory.
+    """
+    together = 1 if one_at_a_time else schedule.batch_size
     return TrainingArguments(
         output_dir=str(folder.work),
         max_steps=schedule.steps,
-        per_device_train_batch_size=schedule.batch_size,
-        per_device_eval_batch_size=schedule.batch_size,
+        per_device_train_batch_size=together,
+        per_device_eval_batch_size=together,
+        gradient_accumulation_steps=schedule.batch_size // together,
         lr_scheduler_type="warmup_stable_decay",
         warmup_steps=min(100, schedule.steps // 10),
         lr_scheduler_kwargs={"num_decay_steps": schedule.steps * 3 // 5, "decay_type": "linear"},
@@ -89,9 +94,10 @@ def fit(
     folder: RunFolder,
     schedule: Schedule,
     callbacks: Sequence[TrainerCallback] = (),
+    one_at_a_time: bool = False,
 ) -> list[dict[str, float]]:
     """Train in place, from the folder's last checkpoint if it has one. Returns the history of the loss."""
-    arguments = trainer_arguments(folder, schedule)
+    arguments = trainer_arguments(folder, schedule, one_at_a_time)
     if schedule.bfloat16 and arguments.use_cpu:  # where the fused path's backward pass is several times slower
         make_attention_eager(model.config)
     trainer = Trainer(
@@ -100,7 +106,7 @@ def fit(
         train_dataset=examples,
         eval_dataset=validation,
         data_collator=collate,
-        optimizers=(Muon(model, schedule.learning_rate, schedule.weight_decay, schedule.bfloat16), None),
+        optimizers=(make_optimizer(model, schedule), None),
         callbacks=[Safeguards(folder), *callbacks],
     )
     trainer.remove_callback(ProgressCallback)
@@ -111,7 +117,7 @@ def fit(
     trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
     if not any("eval_loss" in entry and entry["step"] == schedule.steps for entry in trainer.state.log_history):
         trainer.evaluate()
-    model.config.use_cache = True  # Trainer turned it off, and that would be saved
+    model.config.use_cache = model.config.is_causal  # Trainer turned it off, and that would be saved
     return [
         {name: round(entry[name], 5) for name in ("step", "loss", "eval_loss") if name in entry}
         for entry in trainer.state.log_history

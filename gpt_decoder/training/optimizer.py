@@ -1,12 +1,14 @@
 """Muon (Jordan et al., 2024) for the blocks' matrices, and AdamW for everything else.
 
-On the few steps that two cores can afford, it reaches a clearly lower loss than AdamW alone.
+From scratch, on the few steps that two cores can afford, it reaches a clearly lower loss than AdamW alone.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from .presets import Schedule
 
 MOMENTUM = 0.95
 
@@ -53,3 +55,14 @@ class Muon(torch.optim.Optimizer):
         mean = state["mean"].lerp_(gradient, 0.1) / (1 - 0.9 ** state["steps"])
         square = state["square"].lerp_(gradient.square(), 0.01) / (1 - 0.99 ** state["steps"])
         return mean / (square.sqrt() + 1e-8)
+
+
+def make_optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    if schedule.optim == "muon":
+        return Muon(model, schedule.learning_rate, schedule.weight_decay, schedule.bfloat16)
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    groups: Any = [
+        {"params": [weight for weight in trained if weight.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [weight for weight in trained if weight.ndim == 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, schedule.learning_rate, fused=True)

@@ -1,7 +1,7 @@
 """Models and schedules sized for two cores."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 
@@ -14,6 +14,7 @@ class Schedule:
     save_every: int = 500  # steps between checkpoints, each with a validation loss
     bfloat16: bool = False
     seed: int = 0
+    optim: str = "muon"  # or "adamw"
 
     def __post_init__(self) -> None:
         for name in ("steps", "batch_size", "learning_rate", "save_every"):
@@ -25,8 +26,11 @@ class Schedule:
 class Preset:
     schedule: Schedule
     context: int  # tokens in each training example
-    tokenizer: str = "bpe"  # or "characters"
+    tokenizer: str = "bpe"  # or "characters", or the name of a model whose tokenizer to take
     config: dict[str, Any] = field(default_factory=dict)
+    lora: int = 0  # the rank of the adapters; 0 trains every weight
+    epochs: float | None = None  # if set, the steps are as many as that takes, within the bounds
+    step_bounds: tuple[int, float] = (1, math.inf)
 
 
 PRESETS = {
@@ -51,7 +55,22 @@ PRESETS = {
         },
     ),
 }
+# Muon's own work grows with the matrices, and on a pretrained model would be most of a step.
 FINE_TUNING = Preset(
-    Schedule(steps=200, batch_size=4, learning_rate=1e-4, weight_decay=0.0, save_every=50), context=256
+    Schedule(steps=200, batch_size=4, learning_rate=1e-4, weight_decay=0.0, save_every=50, optim="adamw"),
+    context=256,
+    epochs=3,
+    step_bounds=(10, 200),
 )
+LORA_LEARNING_RATE = 5e-4  # adapters start at zero, and have far to go
 DATES = Schedule(steps=9000, batch_size=1, learning_rate=3e-3, weight_decay=0.05)  # each example is a ready-made batch
+
+
+def overridden(preset: Preset, settings: dict[str, Any]) -> Preset:
+    """With those of these settings that a preset or its schedule has. A number of steps or of epochs is exact."""
+    timing = {each.name: settings[each.name] for each in fields(Schedule) if each.name in settings}
+    own = {name: settings[name] for name in ("context", "tokenizer", "lora") if name in settings}
+    if "steps" in settings or "epochs" in settings:
+        own |= {"epochs": settings.get("epochs"), "step_bounds": Preset.step_bounds}
+    config = preset.config | settings.get("config", {})
+    return replace(preset, schedule=replace(preset.schedule, **timing), config=config, **own)

@@ -10,17 +10,18 @@ from transformers import TrainerCallback
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..engine.prompts import Prompt
+from .run_folder import RunFolder
 
 
 class Reporter(TrainerCallback):
-    def __init__(self, tokenizer: Any, prompt: Prompt, plot: Path) -> None:
-        self.tokenizer, self.prompt, self.plot = tokenizer, prompt, plot
+    def __init__(self, tokenizer: Any, prompt: Prompt, folder: RunFolder) -> None:
+        self.tokenizer, self.prompt, self.folder = tokenizer, prompt, folder
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if state.is_world_process_zero:
             sampling = Sampling(temperature=0.8, top_p=0.95, max_new_tokens=60, seed=0)
             tqdm.write(f"sample: {Engine(kwargs['model'], self.tokenizer).generate(self.prompt, sampling).text!r}")
-            plot_loss(state.log_history, self.plot)
+            plot_loss(self.folder.whole_history(state.log_history), self.folder.path / "loss.png")
 
 
 def plot_loss(history: list[dict[str, float]], file: Path) -> None:

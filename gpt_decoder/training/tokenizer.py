@@ -11,6 +11,7 @@ CHAT_TEMPLATE = (
     "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
+KINDS = ("characters", "bpe")
 BPE_SAMPLE_CHARACTERS = 30_000_000  # the BPE trainer keeps every distinct word in memory
 
 

@@ -1,155 +1,123 @@
-"""From text files, or chat transcripts, to a trained decoder."""
+"""From text files, or examples with replies, to a trained decoder."""
 
-import hashlib
+import math
+import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-from huggingface_hub.errors import StrictDataclassError
 from transformers import set_seed
 
-from ..engine.loading import ModelFiles
-from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.causality import check_causality
-from ..model.config import GPTDecoderConfig
-from .corpus import all_text, find_files, is_transcript
-from .data import VALIDATION_TOKENS, Examples, TokenFile, collate
+from .corpus import Corpus
+from .data import Examples, TokenFile, collate, count_examples
 from .loop import fit, trainer_arguments
 from .presets import Preset
 from .report import Reporter
 from .run_folder import RunFolder
-from .tokenizer import teach_chat_format, train_tokenizer
+from .start import from_checkpoint, from_scratch
 
 HELD_OUT_SHARE = 0.1  # the end of the corpus, when no validation files are named
-
-
-@dataclass(frozen=True)
-class Corpus:
-    training: list[Path]
-    validation: list[Path]
-
-    @classmethod
-    def find(cls, paths: Sequence[Path], validation_paths: Sequence[Path]) -> "Corpus":
-        validation = find_files(validation_paths)
-        corpus = cls([file for file in find_files(paths) if file not in validation], validation)
-        if len({is_transcript(file) for file in corpus.training + validation}) > 1:
-            raise ValueError(
-                "The corpus mixes text and chat transcripts (.jsonl). Train on one, then fine-tune on the other."
-            )
-        return corpus
-
-    @property
-    def chats(self) -> bool:
-        return is_transcript(self.training[0])
-
-    def describe(self) -> dict[str, Any]:
-        """Reads every file, so that a bad one is refused before anything is written."""
-        digest, blank = hashlib.sha256(), True
-        for piece in all_text(self.training):
-            digest.update(piece.encode())
-            blank = blank and piece.isspace()
-        if blank:
-            raise ValueError("The corpus is empty: there is no text to train on.")
-        for piece in all_text(self.validation):
-            digest.update(piece.encode())
-        names = {
-            "files": [file.name for file in self.training],
-            "validation_files": [file.name for file in self.validation],
-        }
-        return names | {"corpus_sha256": digest.hexdigest()}
+VALIDATION_TOKENS, VALIDATION_WORK = 2**17, 2**42  # at most so many tokens, and so many tokens times parameters
 
 
 def train(
     paths: Sequence[Path], output: Path, preset: Preset, validation_paths: Sequence[Path] = (), base: str | None = None
 ) -> Any:
-    """Train from scratch, or from `base`, or resume. Returns the model, if this process saved it."""
-    if preset.context < 2:
-        raise ValueError(f"context must be at least 2, not {preset.context}.")
-    corpus, folder, schedule = Corpus.find(paths, validation_paths), RunFolder(output), preset.schedule
+    """Train from scratch or from `base`, resume, or go on from a finished run. Returns the model, if it saved one."""
+    _check(preset, base)
+    corpus, folder = Corpus.find(paths, validation_paths), RunFolder(output)
     settings = {**corpus.describe(), "base": base, "context": preset.context, "tokenizer": preset.tokenizer}
-    arguments = trainer_arguments(folder, schedule)
-    settings |= {"config": preset.config, "processes": arguments.world_size, **asdict(schedule)}
-    set_seed(schedule.seed)
-    model, tokenizer = _fine_tuned(base, preset, corpus) if base else _from_scratch(preset, corpus)
+    arguments = trainer_arguments(folder, preset.schedule)
+    set_seed(preset.schedule.seed)
+    source = folder.earlier_model() or base
+    model, tokenizer = from_checkpoint(source, preset, corpus) if source else from_scratch(preset, corpus)
+    context = min(preset.context, model.config.max_position_embeddings)
+    batch = preset.schedule.batch_size * arguments.world_size
+    schedule = replace(preset.schedule, steps=_steps(preset, tokenizer, corpus, context, batch))
+    settings |= {"config": preset.config, "lora": preset.lora, "processes": arguments.world_size, **asdict(schedule)}
+
     tokens, held_out = TokenFile(folder.work / "training.tokens"), TokenFile(folder.work / "validation.tokens")
     with arguments.main_process_first(local=False):
         if arguments.process_index == 0:
-            folder.claim(settings)
+            folder.claim(settings, may_go_on=True)
             if not folder.finished:
                 tokens.write(tokenizer, corpus.training)
                 held_out.write(tokenizer, corpus.validation)
     if folder.finished:
-        print(f"{output} is already trained.")
+        print(f"{output} is already trained, for {schedule.steps} steps. Give it more with --steps or --epochs.")
         return None
 
-    context = min(preset.context, model.config.max_position_embeddings)
-    count = schedule.steps * schedule.batch_size * arguments.world_size
-    examples, validation = _split(tokens, held_out, corpus, context, count, schedule.seed)
+    training, held_out, validation = _split(tokens, held_out, corpus, context)
+    done = folder.earlier_steps()
+    numbers = range(done * batch, schedule.steps * batch)
+    examples = Examples(tokens, training, corpus.has_replies, context, numbers, schedule.seed)
+    count = max(1, min(VALIDATION_TOKENS, VALIDATION_WORK // model.num_parameters()) // context)
+    checks = Examples(held_out, validation, corpus.has_replies, context, range(count), None)
     if arguments.process_index == 0:
         workers = f"{arguments.world_size} process(es) on {arguments.device.type}"
-        print(f"{model.num_parameters():,} parameters; {len(tokens):,} tokens; {workers}.")
-    first = validation[0]
-    opening = max(1, int((first["labels"] >= 0).int().argmax())) if corpus.chats else min(8, context - 1)
-    reporter = Reporter(tokenizer, first["input_ids"][:opening].tolist(), output / "loss.png")
-    history = fit(model, examples, validation, collate, folder, schedule, [reporter])
+        adapters = f", of which LoRA trains {model.num_parameters(only_trainable=True):,}" if preset.lora else ""
+        print(f"{model.num_parameters():,} parameters{adapters}; {len(tokens):,} tokens; {workers}.")
+        print(
+            f"Steps {done + 1} to {schedule.steps}, with {schedule.optim}: {numbers.stop / examples.places:.1f} epochs."
+        )
+    if not model.config.is_causal:
+        warnings.warn("With is_causal=False each position can read its answer: the loss will mislead.", stacklevel=2)
+    first = checks[0]
+    opening = max(1, int((first["labels"] >= 0).int().argmax())) if corpus.has_replies else min(8, context - 1)
+    reporter = Reporter(tokenizer, first["input_ids"][:opening].tolist(), folder)
+    remaining = replace(schedule, steps=schedule.steps - done)
+    history = fit(model, examples, checks, collate, folder, remaining, [reporter], one_at_a_time=bool(preset.lora))
     if arguments.process_index != 0:
         return None
-    if not (report := check_causality(model)):
-        raise ValueError(f"The model fails the causality check, and was not saved: {report}.")
-    print("Causality check passed.")
+
+    model = model.merge_and_unload() if preset.lora else model
+    if report := check_causality(model):
+        print("Causality check passed.")
+    elif model.config.is_causal:
+        raise ValueError(f"The model was not saved. {report}")
+    else:
+        warnings.warn(f"{report} It is saved all the same, since is_causal=False asked for this.", stacklevel=2)
     model.save_pretrained(output)
     tokenizer.save_pretrained(output)
     folder.finish(history)
     return model
 
 
-def _from_scratch(preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
-    settings = dict(preset.config)
-    if unknown := set(settings) - {field.name for field in fields(GPTDecoderConfig)}:
-        raise ValueError(f"The config has no setting named {', '.join(sorted(unknown))}.")
-    tokenizer = train_tokenizer(all_text(corpus.training), preset.tokenizer, int(settings.get("vocab_size", 4096)))
-    if corpus.chats:
-        teach_chat_format(tokenizer)
-    settings = {"max_position_embeddings": preset.context, **settings}
-    settings |= {"vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id}
-    try:
-        config = GPTDecoderConfig(**settings)
-    except (StrictDataclassError, TypeError) as error:
-        raise ValueError(f"A setting of the config has the wrong type: {error}") from error
-    return GPTDecoderForCausalLM(config), tokenizer
-
-
-def _fine_tuned(base: str, preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
-    if fixed := set(preset.config) - {"dropout"}:
+def _check(preset: Preset, base: str | None) -> None:
+    if preset.context < 2:
+        raise ValueError(f"context must be at least 2, not {preset.context}.")
+    if base and (fixed := set(preset.config) - {"dropout"}):
         raise ValueError(f"Fine-tuning keeps the model's shape, so {', '.join(sorted(fixed))} cannot be set.")
-    files = ModelFiles(base)
-    model, tokenizer = files.model(dtype=torch.float32, **preset.config), files.tokenizer()
-    if corpus.chats and not tokenizer.chat_template:
-        teach_chat_format(tokenizer)
-        model.resize_token_embeddings(max(len(tokenizer), model.config.vocab_size), mean_resizing=True)
-        model.config.eos_token_id = model.generation_config.eos_token_id = tokenizer.eos_token_id
-    return model, tokenizer
+    if preset.lora < 0 or (preset.lora and not base):
+        raise ValueError("--lora adapts a trained model, with a rank of 1 or more: name the model with --from.")
+    if preset.epochs is not None and not 0 < preset.epochs < math.inf:
+        raise ValueError(f"epochs must be above 0, not {preset.epochs}.")
 
 
-def _split(
-    tokens: TokenFile, held_out: TokenFile, corpus: Corpus, context: int, count: int, seed: int
-) -> tuple[Examples, Examples]:
+def _steps(preset: Preset, tokenizer: Any, corpus: Corpus, context: int, batch: int) -> int:
+    if preset.epochs is None:
+        return preset.schedule.steps
+    examples = count_examples(tokenizer, corpus, context) * (1 if corpus.validation else 1 - HELD_OUT_SHARE)
+    fewest, most = preset.step_bounds
+    return int(min(max(math.ceil(round(preset.epochs * examples / batch, 6)), fewest), most))
+
+
+def _split(tokens: TokenFile, held_out: TokenFile, corpus: Corpus, context: int) -> tuple[range, TokenFile, range]:
+    """The span to train on, and the file and the span to validate on."""
+
     def whole(file: TokenFile) -> range:
-        return range(file.piece_count if corpus.chats else len(file))
+        return range(file.piece_count if corpus.has_replies else len(file))
 
     training, validation = whole(tokens), whole(held_out)
     if not corpus.validation:
         cut = int(len(training) * (1 - HELD_OUT_SHARE))
         training, validation, held_out = training[:cut], training[cut:], tokens
-    unit, least = ("conversations", 1) if corpus.chats else ("tokens", context)
+    unit, least = ("examples", 1) if corpus.has_replies else ("tokens", context)
     if len(training) < least or len(validation) < least:
         raise ValueError(
             f"The corpus is too short: it has {len(training)} {unit} to train on and {len(validation)} to validate on, "
             f"and each needs at least {least}. Add text, or lower the context."
         )
-    return (
-        Examples(tokens, training, corpus.chats, context, count, seed),
-        Examples(held_out, validation, corpus.chats, context, max(1, VALIDATION_TOKENS // context), None),
-    )
+    return training, held_out, validation

@@ -31,9 +31,10 @@ from .dates.layout import dates_layout
 from .gates import Gates
 from .gradio_private import skip_request_statistics, without_deep_links
 from .inputs import check_inputs_first
-from .models import Models, on_zerogpu
+from .models import Models
 from .page import Page
 from .uploads import SizeGuard
+from .zerogpu import on_zerogpu
 
 # System fonts, so that the page asks nothing of any other server.
 THEME = gr.themes.Base(

@@ -1,23 +1,20 @@
 """The models that the owner listed. Each is loaded once, when first used, and shared by every visitor."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..dates.translator import DateTranslator
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.loading import ModelFiles
 from ..engine.memory import NotEnoughMemory
 from ..engine.prompts import Message, TemplateOptions
 from . import limits
 from .errors import Refusal, logger
 from .replies import Reply, reply_to
+from .zerogpu import gpu_replies, on_zerogpu
 
 
 class Models:
@@ -85,21 +82,4 @@ class Models:
         return reply_to(self.engines[name], messages, sampling, context, options)
 
     def move_chat_to_zerogpu(self) -> None:
-        """ZeroGPU wants the model on the GPU at start-up, and then runs the marked function in a forked process."""
-        import spaces
-
-        files, gpu = ModelFiles(self.names[0]), torch.cuda.is_available()
-        model = files.model(dtype="auto" if gpu and self.weights == "auto" else torch.float32).to(
-            "cuda" if gpu else "cpu"
-        )
-        tokenizer = files.tokenizer()
-
-        @spaces.GPU
-        def gpu_reply(*arguments: Any) -> Iterator[Reply]:
-            yield from reply_to(Engine(model, tokenizer), *arguments)
-
-        self._gpu_reply = gpu_reply
-
-
-def on_zerogpu() -> bool:
-    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+        self._gpu_reply = gpu_replies(self.names[0], self.weights, self.engines[self.names[0]])

@@ -33,6 +33,7 @@ class Reply:
     dropped_messages: int
     finish_reason: str
     place: int  # above 0 while it waits for cache memory
+    gpu_refused: str = ""  # on ZeroGPU, why the CPU wrote it: "quota" or "unavailable"
 
 
 def fit_conversation(

@@ -48,7 +48,8 @@ def sampling_for(request: Request) -> Sampling:
 
 def figures(reply: Reply) -> Words:
     key = "chat.figures" if reply.tokens > 1 else "chat.first_token"
-    return say(key, tokens=reply.tokens, speed=number(reply.tokens_per_second), cache=size(reply.cache_bytes))
+    said = say(key, tokens=reply.tokens, speed=number(reply.tokens_per_second), cache=size(reply.cache_bytes))
+    return joined(" · ", said, say(f"gpu.{reply.gpu_refused}")) if reply.gpu_refused else said
 
 
 class Chat:
@@ -170,12 +171,14 @@ class Chat:
             model=model,
             language="en",
         )
-        begun = False
+        begun = warned = False
         with reporting():
             for reply in self.answer(request):
                 if isinstance(reply, Reply):
                     if not begun:  # only now, so that a message refused or stopped as it waits leaves no trace
                         conversation += question, answer
                         del conversation[: -limits.SENT_MESSAGES]
-                    begun, answer["content"] = True, reply.text
+                    if reply.gpu_refused and not warned:
+                        gr.Warning(say(f"gpu.{reply.gpu_refused}")["en"])
+                    begun, warned, answer["content"] = True, bool(reply.gpu_refused), reply.text
                 yield answer["content"]
