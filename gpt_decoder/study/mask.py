@@ -37,7 +37,7 @@ GRAMMAR = [
 ]
 WORDS = list(chain(*GRAMMAR))
 BEST_HONEST_LOSS = sum(math.log(len(words)) for words in GRAMMAR) / len(GRAMMAR)
-SENTENCES, BATCH_SIZE, STEPS, LEARNING_RATE = 3, 32, 300, 3e-3
+SENTENCES, BATCH_SIZE, STEPS, LEARNING_RATE = 3, 32, 150, 3e-3
 SHOWN, OPENING = "le chat curieux regarde la lune dehors . un marin", "le chat"
 
 
