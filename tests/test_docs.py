@@ -11,7 +11,7 @@ from test_server import granite  # noqa: F401  # a fixture
 
 from gpt_decoder.engine.loading import DEFAULT_MODEL
 
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
 by_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -66,4 +66,5 @@ def test_links(page):
         file = page.parent / target if target else page
         assert file.exists(), target
         if anchor:
-            assert re.search(rf"(?im)^#+ {anchor.replace('-', '[ -]')}$", file.read_text(encoding="utf-8")), anchor
+            headings = re.findall(r"(?m)^#+ (.*)$", file.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings]

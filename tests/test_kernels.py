@@ -154,7 +154,7 @@ def test_the_largest_products_do_not_saturate(tokenizer):
 
 
 HOST = get_host_cpu_features()
-PATHS = ["avx512vnni", "avxvnni", "avx2", "portable"]  # best first
+PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 
 
 @pytest.mark.parametrize(
