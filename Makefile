@@ -11,7 +11,7 @@ test: .venv/installed-dev
 		|| $(BIN)/playwright install chromium || echo "No Chromium: the browser tests cannot run."
 	$(BIN)/python -m pytest $(ARGS)
 
-# TRL, Ray, lm-evaluation-harness and llama.cpp, whose llama-server must be on the PATH.
+# The notebooks in Jupyter; TRL, Ray, lm-evaluation-harness and llama.cpp, whose llama-server must be on the PATH.
 test-peers: .venv/installed-peers .peers/source/vendor/llama.cpp
 	$(BIN)/python -m pytest tests/peers --numprocesses 0 $(ARGS)
 

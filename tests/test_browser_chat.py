@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support import wait_until
 
 from gpt_decoder import Engine
-from gpt_decoder.training.corpus import read_chats
+from gpt_decoder.training.corpus import read_records
 from gpt_decoder.ui.app import build, serve
 from gpt_decoder.ui.catalog import CATALOG, Profile
 from gpt_decoder.ui.gates import Gates
@@ -91,7 +91,7 @@ def test_a_reply_is_markdown_that_can_be_copied_continued_and_downloaded(visit, 
     expect(page.locator(".ending")).to_have_count(0)
     assert clipboard(page, page.locator("[data-action=copy]")) == script.text
     messages = [{"role": "user", "content": MARKUP}, {"role": "assistant", "content": script.text}]
-    assert list(read_chats(downloaded(page, "chat.save_jsonl"))) == [messages]
+    assert [chat.messages for chat in read_records(downloaded(page, "chat.save_jsonl"))] == [messages]
     markdown = downloaded(page, "chat.save_markdown").read_text(encoding="utf-8")
     assert markdown == f"## You\n\n{MARKUP}\n\n## Model\n\n{script.text}\n"
 

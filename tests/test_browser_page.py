@@ -36,7 +36,7 @@ def fill_every_panel(page, language, script):
     for panel in ("branch", "mask", "cache", "calculator", "drafts"):
         reaches(page, panel)
     expect(page.locator("#mask .masked")).to_have_count(7 * 6 // 2)
-    expect(page.locator("#cache tbody tr")).to_have_count(3)
+    expect(page.locator("#cache tbody").first.locator("tr")).to_have_count(3)
     page.get_by_label("Llama 2 70B").check()
     expect(page.locator("#calculator")).to_contain_text(re.compile(r"1[.,]3\sG"))
     field(page, "head", "compare").fill("2")  # which puts the mask out of date

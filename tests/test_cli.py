@@ -5,7 +5,7 @@ import pytest
 from support import run_python
 
 from gpt_decoder import Engine, Sampling
-from gpt_decoder.training.corpus import read_chats
+from gpt_decoder.training.corpus import read_records
 
 FRENCH = ("--model", "french-tiny", "--max-new-tokens", 8)
 
@@ -86,7 +86,7 @@ def test_a_chat_is_retried_saved_and_cleared(command, chat_folder, tmp_path, mon
     ]
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
     printed = command("chat", "--model", chat_folder, "--temperature", 0, "--max-new-tokens", 30)
-    first, second = read_chats(file)
+    first, second = (chat.messages for chat in read_records(file))
     assert [turn["content"] for turn in first[::2] + second[::2]] == ["One", "Two", "Three"]
     assert (
         first[3]["content"]

@@ -7,7 +7,6 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from llvmlite.binding import get_host_cpu_features
 from support import logits_of, random_ids, run_python, tiny_model
 
 from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampling
@@ -153,7 +152,7 @@ def test_the_largest_products_do_not_saturate(tokenizer):
     np.testing.assert_allclose(logits, 8, rtol=0.01)
 
 
-HOST = get_host_cpu_features()
+HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if name}
 PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 
 
@@ -167,6 +166,17 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
     chosen = "odd_shapes or saturate or expected_path"
     assert "8 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+
+
+def test_arms_dot_product_is_found_though_llvm_does_not_list_it():
+    arm = """
+import numba.core.codegen, numpy
+numba.core.codegen.get_host_cpu_features = lambda: "+neon,+lse"
+numpy.show_config = lambda mode: {"SIMD Extensions": {"baseline": ["ASIMD"], "found": ["ASIMDDP"]}}
+import gpt_decoder.kernels.compiling as compiling
+print(compiling.DOT_PRODUCT, numba.config.CPU_FEATURES)
+"""
+    assert run_python("-c", arm).split() == ["dotprod", "+neon,+lse,+dotprod"]
 
 
 def test_the_expected_path_is_taken():

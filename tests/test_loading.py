@@ -29,7 +29,7 @@ def test_a_converted_model_saves_in_our_format(pair, tmp_path):
     torch.testing.assert_close(again.state_dict(), pair[0].state_dict(), atol=0, rtol=0)
 
 
-@pytest.mark.parametrize("folder", sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(FORMATS.glob("version-?")), ids=lambda folder: folder.name)
 def test_every_released_format_still_opens(folder):
     """These folders were written by the release that they are named for, and are never regenerated."""
     expected = json.loads((folder / "expected.json").read_text())

@@ -263,6 +263,7 @@ def test_a_failure_logs_no_prompt(tiny, monkeypatch, caplog):
     assert "RuntimeError" in caplog.text and secret not in caplog.text
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM ends a process at once there")
 def test_the_command_lets_a_reply_finish_after_sigterm(chat_folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

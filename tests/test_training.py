@@ -74,9 +74,15 @@ def test_two_processes_train_as_one_with_twice_the_batch(command, corpus, output
     torch.testing.assert_close(weights(output), weights(tmp_path / "one"), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("flags", [(), ("--lora", "--steps", 120, "--batch-size", 1)], ids=["whole", "LoRA"])
+@pytest.mark.parametrize(
+    "flags", [(), ("--lora", "--steps", 150, "--batch-size", 1, "--learning-rate", 0.01)], ids=["whole", "LoRA"]
+)
 def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_path, flags):
-    command("train", corpus, "-o", tmp_path / "base", *SMALL[:-1], 48, "--steps", 2, "--tokenizer", "bpe")
+    large = (
+        "--set",
+        "initializer_range=0.2",
+    )  # LoRA leaves the head frozen, and small weights could single out no token
+    command("train", corpus, "-o", tmp_path / "base", *SMALL[:-1], 48, "--steps", 2, "--tokenizer", "bpe", *large)
     chats = tmp_path / "chats.jsonl"
     chats.write_text(f"{json.dumps({'messages': CHAT})}\n" * 20)
     command("train", chats, "--from", tmp_path / "base", "-o", output, "--steps", 80, "--learning-rate", 0.02, *flags)

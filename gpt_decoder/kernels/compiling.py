@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import platform
 import sys
 import threading
 from collections.abc import Callable
@@ -12,17 +11,21 @@ from typing import Any
 
 import llvmlite
 import numba
+import numpy as np
 from numba.core.codegen import get_host_cpu_features
 
 from .numba_private import NO_REFERENCE_COUNTS, add_machine_code, machine_code_of
+
+# LLVM does not list Arm's dot product among a CPU's features, so NumPy is asked, and Numba is told.
+_SIMD = np.show_config(mode="dicts")["SIMD Extensions"]
+if "ASIMDDP" in [*_SIMD.get("baseline", ()), *_SIMD.get("found", ())] and numba.config.CPU_FEATURES is None:
+    numba.config.CPU_FEATURES = f"{get_host_cpu_features()},+dotprod".lstrip(",")
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 # The best instructions that this CPU has for dot products of bytes.
 DOT_PRODUCT = next(
     (name for name in ("avx512vnni", "avxvnni", "avx2", "dotprod") if f"+{name}" in FEATURES.split(",")), "portable"
 )
-if (sys.platform, platform.machine(), numba.config.CPU_NAME) == ("darwin", "arm64", None):
-    DOT_PRODUCT = "dotprod"  # every Apple chip has it, though LLVM may list no features there
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
