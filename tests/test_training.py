@@ -81,7 +81,7 @@ def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_p
     large = (
         "--set",
         "initializer_range=0.2",
-    )  # LoRA leaves the head frozen, and small weights could single out no token
+    )  # LoRA leaves the head frozen, and a small one singles out no token
     command("train", corpus, "-o", tmp_path / "base", *SMALL[:-1], 48, "--steps", 2, "--tokenizer", "bpe", *large)
     chats = tmp_path / "chats.jsonl"
     chats.write_text(f"{json.dumps({'messages': CHAT})}\n" * 20)
