@@ -44,7 +44,7 @@ def serve_replicas(make_app: Callable[[], Any], host: str, port: int, replicas: 
         logging_config={"enable_access_log": False},
         ray_actor_options={"num_cpus": threads, "runtime_env": {"env_vars": {"GPT_DECODER_THREADS": str(threads)}}},
     )
-    @serve.ingress(make_app)
+    @serve.ingress(lambda: make_app())  # Ray takes any callable but a plain function for the application itself
     class Replica:
         pass
 
