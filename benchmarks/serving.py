@@ -1,11 +1,10 @@
-"""The OpenAI server: beside the engine, beside llama.cpp's server, under lm-evaluation-harness, and on Ray."""
+"""The OpenAI server: beside the engine, beside llama.cpp's server, and under lm-evaluation-harness."""
 
 import argparse
 import json
 import os
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -13,7 +12,6 @@ from itertools import count
 from pathlib import Path
 
 import httpx2
-import psutil
 from measuring import SMOLLM2, downloaded, in_turns, machine, print_table, ratio, seconds_of, spread
 from peers import PEERS
 from servers import llama_server, our_server
@@ -135,49 +133,11 @@ def harness(text: Path) -> None:
     print_table(["lm-evaluation-harness", "Accuracy on 100 items", "Seconds, its start included"], rows)
 
 
-def replicas() -> None:
-    with our_server("french-tiny", "--replicas", 2) as (url, process):
-
-        def running() -> set[psutil.Process]:
-            children = psutil.Process(process.pid).children(recursive=True)
-            return {
-                each
-                for each in children
-                if each.status() != "zombie" and "ray::ServeReplica" in " ".join(each.cmdline())
-            }
-
-        def answered() -> bool:
-            return HTTP.post(f"{url}/v1/completions", json={"model": "french-tiny", "prompt": "Il"}).is_success
-
-        def is_serving(replica: psutil.Process) -> bool:
-            """Loading the model is what maps its packed weights."""
-            return any(each.path.endswith(".weights") for each in replica.memory_maps())
-
-        while len([each for each in running() if is_serving(each)]) < 2 or not answered():
-            time.sleep(0.5)
-        killed, survivor = running()
-        killed.kill()
-        start, outcomes = time.perf_counter(), []
-        while not any(map(is_serving, running() - {killed, survivor})):
-            assert time.perf_counter() - start < 180, "No replica took the place of the one that was killed."
-            outcomes.append(answered())
-            time.sleep(0.3)
-        print(
-            f"\nOne of two replicas killed: {sum(outcomes)} of {len(outcomes)} new requests answered, "
-            f"and a new replica in {time.perf_counter() - start:.0f} s."
-        )
-        time.sleep(5)
-        survivor.kill()
-        print(f"With the other killed too, the new one answered {sum(answered() for _ in range(10))} of 10.")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="wiki.test.raw")
-    parser.add_argument(
-        "--parts", nargs="+", choices=("speed", "harness", "replicas"), default=["speed", "harness", "replicas"]
-    )
+    parser.add_argument("--parts", nargs="+", choices=("speed", "harness"), default=["speed", "harness"])
     options = parser.parse_args()
     print(machine())
     for part in options.parts:
-        {"speed": speed, "harness": partial(harness, options.text), "replicas": replicas}[part]()
+        {"speed": speed, "harness": partial(harness, options.text)}[part]()
