@@ -372,3 +372,16 @@ def test_every_string_is_in_both_languages():
             assert english - {"reason"} == french, key
             assert entry["en"] != entry["fr"] or entry["en"] in THE_SAME_IN_FRENCH, key
     assert set(STRINGS["table"]) == set(MESSAGES)
+
+
+@pytest.mark.parametrize(
+    ("owners", "name", "weights"),
+    [
+        ({}, "SmolLM3-3B", "int4"),
+        ({}, "other", "auto"),
+        ({"weights": "int8"}, "SmolLM3-3B", "int8"),
+        ({"device": "cuda"}, "SmolLM3-3B", "auto"),
+    ],
+)
+def test_smollm3_is_offered_in_int4_on_a_cpu_unless_the_owner_chooses(owners, name, weights):
+    assert Models(["french-tiny"], **{"device": "cpu"} | owners).weights_for(f"HuggingFaceTB/{name}") == weights

@@ -15,11 +15,19 @@ from gpt_decoder.engine.seq2seq import start_on_pytorch
 from gpt_decoder.kernels import compiling, team
 from gpt_decoder.kernels.packing import block_matrices
 from gpt_decoder.kernels.seq2seq import Seq2Seq
-from gpt_decoder.kernels.weights import HADAMARD, bits_of
+from gpt_decoder.kernels.weights import HADAMARD, bits_of, empty_matrices, write_matrix
 
 
 def relative_error(logits, expected):
     return np.linalg.norm(logits - expected) / np.linalg.norm(expected)
+
+
+def unpacked(matrices, layer):
+    bits = bits_of(matrices)
+    values = matrices.values[layer].transpose(1, 4, 2, 3, 0, 5).reshape(-1, matrices.scales.shape[2], 8 * bits)
+    values = values - 128.0 if bits == 8 else np.concatenate((values & 15, values >> 4), axis=2) - 7.5
+    scales = torch.from_numpy(matrices.scales[layer]).view(torch.bfloat16).float().transpose(1, 2).flatten(0, 1)
+    return ((values * scales.numpy()[..., None]) @ HADAMARD).reshape(len(values), -1) * matrices.input_scales[layer]
 
 
 @settings(max_examples=30)
@@ -66,18 +74,7 @@ def test_odd_shapes_equal_pytorch_on_the_rounded_weights(tokenizer, bits, shape)
                 getattr(engine.backend.decoder.model.weights, kind),
                 [block.get_submodule(name).weight for name in names],
             )
-            values = (
-                matrices.values[layer]
-                .transpose(1, 4, 2, 3, 0, 5)
-                .reshape(-1, matrices.scales.shape[2], 8 * bits_of(matrices))
-            )
-            values = (
-                values - 128.0 if bits_of(matrices) == 8 else np.concatenate((values & 15, values >> 4), axis=2) - 7.5
-            )
-            scales = torch.from_numpy(matrices.scales[layer]).view(torch.bfloat16).float().transpose(1, 2).flatten(0, 1)
-            rounded = ((values * scales.numpy()[..., None]) @ HADAMARD).reshape(
-                len(values), -1
-            ) * matrices.input_scales[layer]
+            rounded = unpacked(matrices, layer)
             for weight in weights:
                 part, rounded = rounded[: len(weight), : weight.shape[1]], rounded[len(weight) :]
                 assert relative_error(part, weight.numpy()) < {8: 0.01, 4: 0.13}[bits]
@@ -285,3 +282,15 @@ class TestCompiledCode:
         monkeypatch.setattr(compiling, "add_machine_code", None)
         monkeypatch.setattr(compiling, "machine_code_of", None)
         assert compiles()
+
+
+def test_error_feedback_halves_the_error_of_int4_on_inputs_that_go_together():
+    torch.manual_seed(0)
+    weight, inputs = torch.randn(32, 64), torch.randn(500, 6) @ torch.randn(6, 64) + 0.3 * torch.randn(500, 64)
+
+    def error(products):
+        matrices = empty_matrices(1, 32, 64, bits=4)
+        write_matrix(matrices, 0, weight, products)
+        return (inputs @ (torch.from_numpy(unpacked(matrices, 0)).float() - weight).T).square().mean()
+
+    assert error((inputs.T @ inputs / 500)[None]) < error(None) / 2

@@ -46,7 +46,7 @@ def check_room(name: str, weight_bytes: int) -> None:
 
 
 def return_freed_memory() -> None:
-    """After one large job: loading float weights, compiling, or reading a workbook."""
+    """After one large job: loading float weights, or compiling."""
     gc.collect()
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)

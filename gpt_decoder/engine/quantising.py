@@ -41,11 +41,11 @@ def quantise(
 
     abandoned = False
     try:
-        squares = measure_inputs(config, weights, tokenizer, calibrating)
+        squares, products = measure_inputs(config, weights, tokenizer, bits, calibrating)
     finally:
         abandoned = True
     return_freed_memory()
-    packer = Packer(config, weights, "model", config.num_hidden_layers, squares, bits)
+    packer = Packer(config, weights, "model", config.num_hidden_layers, squares, bits, products)
     with on_one_thread():
         return packer.pack(["lm_head"], not tied, lambda share: progress("packing", (1 + share) / 2))
 

@@ -26,11 +26,13 @@ class Storage:
         self.most_blocks = budget // self.block_bytes
         self.tensors = states[:0], scales[:0]
 
-    @torch.inference_mode(False)  # a tensor made in that mode could not be written to outside it
     def reserve(self, blocks: int) -> None:
+        if blocks > len(self.tensors[0]):
+            self._grow(blocks)
+
+    @torch.inference_mode(False)  # a tensor made in that mode could not be written to outside it
+    def _grow(self, blocks: int) -> None:
         held = len(self.tensors[0])
-        if blocks <= held:
-            return
         size = max(blocks, self.most_blocks)
         while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):  # few copies, and none of more than a quarter
             size //= 4

@@ -61,7 +61,8 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
         if checksum == sha256(code).hexdigest().encode():
             add_machine_code(compiled, code)
     if not compiled.overloads:
-        print("Compiling the kernels for this CPU. This happens once, and takes under a minute.", file=sys.stderr)
+        if not _compiled:
+            print("Compiling the kernels for this CPU. This happens once, and takes under a minute.", file=sys.stderr)
         compiled.compile(signature)
         with contextlib.suppress(Exception):
             code = machine_code_of(compiled, signature)

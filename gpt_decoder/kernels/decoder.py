@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from .compiling import compile_once
+from .embedding import unpack_rows
 from .packing import Weights
-from .stack import Stack
+from .stack import NONE, Stack
 from .step import Cache
 from .team import thread_count
-from .weights import unpack_rows
 
 
 class Decoder(Stack):
     def __init__(self, config: Any, weights: Weights) -> None:
         super().__init__(config, weights, thread_count())
         self.embeddings = weights.embeddings if len(weights.embeddings.values) else weights.head
+        self.unpack_rows = compile_once(unpack_rows, (self.embeddings, NONE, np.empty((0, 0), np.float32)))
 
     def forward(
         self,
@@ -27,5 +29,7 @@ class Decoder(Stack):
         cache: Cache,
     ) -> np.ndarray:
         """Write the tokens' keys and values to the cache. Returns the logits: [wanted, vocabulary]."""
-        embedded = unpack_rows(self.embeddings, token_ids)[:, : self.config.hidden_size]
+        padded = np.empty((len(token_ids), self.embeddings.input_scales.shape[1]), np.float32)
+        self.unpack_rows(self.embeddings, token_ids, padded)
+        embedded = padded[:, : self.config.hidden_size]
         return self.run(embedded, positions, sequences, wanted, text_lengths, cache)[:, : self.config.vocab_size]

@@ -14,6 +14,7 @@ class Profile:
     about: str | None = None
     download: int = 0
     memory: int = 0
+    cpu_weights: str = "auto"  # unless the owner names others
     temperature: float = 0.7
     top_p: float = 0.9
     thinks: bool = False

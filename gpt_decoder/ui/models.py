@@ -6,12 +6,15 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ..dates.translator import DateTranslator
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..engine.memory import NotEnoughMemory
 from ..engine.prompts import Message, TemplateOptions
 from . import limits
+from .catalog import profile
 from .errors import Refusal, logger
 from .replies import Reply, reply_to
 from .zerogpu import gpu_replies, on_zerogpu
@@ -58,11 +61,17 @@ class Models:
             threading.Thread(target=self._load, args=(name, load), daemon=True).start()
         return load
 
+    def weights_for(self, name: str) -> str:
+        if on_zerogpu():  # there, the GPU exists only inside a marked function
+            return profile(name).cpu_weights.replace("auto", "int8")
+        on_cpu = self.device == "cpu" or (self.device is None and not torch.cuda.is_available())
+        return profile(name).cpu_weights if self.weights == "auto" and on_cpu else self.weights
+
     def _load(self, name: str, load: Future[Engine]) -> None:
         try:
             self.engines[name] = Engine.from_pretrained(
                 name,
-                "int8" if on_zerogpu() else self.weights,  # there, the GPU exists only inside a marked function
+                self.weights_for(name),
                 cache_budget=limits.CHAT_CACHE_BYTES if name == self.names[0] else limits.OTHER_CACHE_BYTES,
                 device="cpu" if on_zerogpu() else self.device,
                 on_progress=lambda *progress: self._progress.update({name: progress}),
