@@ -10,9 +10,9 @@ from random import Random
 from babel import Locale
 from num2words import num2words
 
+from .old_words import LATIN_MONTHS
 from .phrases import EXTRA_MONTHS, LANGUAGES, LOCALES
 
-ROMAN_MONTHS = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 NUMBER_LOCALES = {"fr": ("fr", "fr", "fr", "fr_BE", "fr_CH"), "pt": ("pt", "pt_BR")}
 # Other accepted spellings, as (pattern, replacement). Each applies some of the time.
 RESPELLINGS = {
@@ -93,11 +93,12 @@ def months_near() -> dict[str, set[int]]:
             for name in full:
                 for spelling in _one_edit_from(fold(name)):
                     near[spelling].add(month)
-    return near | exact
+    latin = {fold(name): {month} for month, names in enumerate(LATIN_MONTHS, start=1) for name in names.split()}
+    return near | exact | latin
 
 
 @cache
-def _spelt(number: int, locale: str, form: str) -> str:
+def spelling(number: int, locale: str, form: str) -> str:
     return num2words(number, lang=locale, to=form)
 
 
@@ -115,11 +116,11 @@ def in_words(random: Random, number: int, language: str, form: str = "cardinal")
         hundred = {"fr": " cent ", "en": " hundred and ", "de": "hundert", "nl": "honderd"}[language]
         if rest >= 10 and language != "fr" and (century >= 20 or random.random() < 0.35):
             hundred = " "
-        words = _spelt(century, locale, "cardinal") + hundred + (_spelt(rest, locale, "cardinal") if rest else "")
+        words = spelling(century, locale, "cardinal") + hundred + (spelling(rest, locale, "cardinal") if rest else "")
         words = words.strip().removesuffix(" and")
     else:
         cardinal = form == "year" and random.random() < 0.35
-        words = _spelt(number, locale, "cardinal" if cardinal else form)
+        words = spelling(number, locale, "cardinal" if cardinal else form)
     if language == "de" and form == "ordinal":
         words += random.choice(("", "r", "n", "n", "m"))
     for pattern, replacement in RESPELLINGS[language]:
@@ -139,7 +140,7 @@ def _ordinary_words(language: str) -> list[str]:
     taken = set(months_near())
     for other in LANGUAGES:
         taken |= {fold(name) for day in range(7) for names in weekday_names(other, day) for name in names}
-        taken |= {fold(_spelt(n, other, form)) for n in [*range(1, 32), 100, 1000] for form in ("cardinal", "ordinal")}
+        taken |= {fold(spelling(n, other, form)) for n in [*range(1, 32), 100, 1000] for form in ("cardinal", "ordinal")}
     return sorted({word for name in names for word in re.findall(r"[^\W\d]{3,}", name) if fold(word) not in taken})
 
 
