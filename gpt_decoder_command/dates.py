@@ -12,11 +12,15 @@ def declare_dates(parser: ArgumentParser) -> None:
         "inputs",
         nargs="*",
         metavar="TEXT_OR_FILE",
-        help="texts, or one CSV or .xlsx file (default: lines of standard input)",
+        help="texts, or one CSV or .xlsx file, or - (default: lines of standard input)",
     )
-    parser.add_argument("--column", help="the name of the file's column of dates")
     parser.add_argument(
-        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it)"
+        "--column", action="append", help="a file's column of dates, by name, letter or number; may be repeated"
+    )
+    parser.add_argument("--sheet", help="of a workbook (default: the first that has the column)")
+    parser.add_argument("--header-row", type=int, metavar="N", help="from 1, or 0 for none (default: a guess)")
+    parser.add_argument(
+        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it); - is standard output"
     )
     parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
     parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")
@@ -25,6 +29,9 @@ def declare_dates(parser: ArgumentParser) -> None:
         type=int,
         default=DEFAULT_MAX_YEAR,
         help="the latest that a two-digit year can mean (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--partial", action="store_true", help="also read months, years, ranges and approximate dates, into ISO 8601-2"
     )
     parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
     parser.add_argument("--model", default="dates", help="another date checkpoint")

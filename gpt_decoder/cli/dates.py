@@ -1,28 +1,33 @@
 """gpt-decoder dates."""
 
-import dataclasses
 import json
 import sys
+import tempfile
 from argparse import Namespace
-from collections import Counter
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ..dates.files import SUFFIXES, ColumnJob, default_output, notes, open_table
-from ..dates.judge import check_options
-from ..dates.tables import MAX_ROWS, TableError, column_names
-from ..dates.translator import DateTranslator, Reading
+from ..dates import summary
+from ..dates.column import Reading
+from ..dates.files import SUFFIXES, FileJob, check_output, date_scores, default_output, notes, open_table
+from ..dates.judge import Options
+from ..dates.layout import find_columns, guess_layout
+from ..dates.tables import MAX_FILE_BYTES, MAX_ROWS, SAMPLE_ROWS, TableError
+from ..dates.translator import DateTranslator
+
+STANDARD_STREAM = Path("-")
 
 
-def run_dates(options: Namespace) -> None:
-    check_options(options.order, options.max_year)
-    names_a_file = len(options.inputs) == 1 and options.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
-    if names_a_file or options.column is not None or options.output:
-        _translate_file(options)
+def run_dates(flags: Namespace) -> None:
+    options = Options(flags.order, flags.max_year, flags.partial)
+    names_a_file = len(flags.inputs) == 1 and flags.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
+    if names_a_file or flags.column or any(each is not None for each in (flags.output, flags.sheet, flags.header_row)):
+        _translate_file(flags, options)
     else:
-        _translate_texts(options)
+        _translate_texts(flags, options)
 
 
 def _translator(model: str, rows: int) -> DateTranslator:
@@ -30,38 +35,63 @@ def _translator(model: str, rows: int) -> DateTranslator:
     return DateTranslator.from_pretrained(model, "auto" if rows > 2000 else "float32")
 
 
-def _translate_texts(options: Namespace) -> None:
-    texts = options.inputs
+def _translate_texts(flags: Namespace, options: Options) -> None:
+    texts = flags.inputs
     if texts in ([], ["-"]):
         texts = [line.rstrip("\r\n") for line in islice(sys.stdin, MAX_ROWS + 1)]
     if len(texts) > MAX_ROWS:
         raise TableError("too_many_rows", limit=MAX_ROWS)
-    translator = _translator(options.model, len(texts))
     readings: list[Reading] = []
     with tqdm(total=len(texts), unit=" dates", delay=1) as progress:
-        for chunk in translator.read(texts):
+        for chunk in _translator(flags.model, len(texts)).read(texts):
             readings += chunk
             progress.update(len(chunk))
     for text, reading in zip(texts, readings, strict=True):
-        result = translator.judge(reading, options.order, options.max_year)
+        result = reading.judged(options)
         plain = f"{result.iso or ''}\t{result.status}\t{notes(result)}".rstrip()
-        print(json.dumps({"text": text, **dataclasses.asdict(result)}) if options.json else plain)
+        print(json.dumps({"text": text, **result.as_json(options.partial)}) if flags.json else plain)
 
 
-def _translate_file(options: Namespace) -> None:
-    if len(options.inputs) != 1:
-        raise ValueError("--column and --output go with exactly one CSV or .xlsx file.")
-    path = Path(options.inputs[0])
-    if options.column is None:
-        names = column_names(open_table(path, options.encoding).headers())
-        raise ValueError(f"Name the column of dates with --column. The header has: {', '.join(names)}.")
-    output = options.output or default_output(path)
-    if options.output is None and output.exists():
+def _translate_file(flags: Namespace, options: Options) -> None:
+    if len(flags.inputs) != 1:
+        raise ValueError("--column, --sheet, --header-row and --output go with exactly one CSV or .xlsx file, or -.")
+    if flags.header_row is not None and flags.header_row < 0:
+        raise TableError("no_such_row", limit=SAMPLE_ROWS)
+    path = Path(flags.inputs[0])
+    output = flags.output or (STANDARD_STREAM if path == STANDARD_STREAM else default_output(path))
+    if output == STANDARD_STREAM and path.suffix.lower() == ".xlsx":
+        raise ValueError("Only a CSV file can go to standard output. Name a workbook's copy with --output.")
+    if flags.output is None and flags.column and output != STANDARD_STREAM and output.exists():
         raise ValueError(f"{output} already exists. To replace it, name it with --output.")
-    job = ColumnJob(path, options.column, options.encoding)
-    with tqdm(total=len(job.cells), unit=" rows") as progress:
-        for done in job.run(_translator(options.model, len(job.cells)), output, options.order, options.max_year):
+
+    with tempfile.TemporaryDirectory() as scratch:
+        if path == STANDARD_STREAM:
+            (path := Path(scratch, "in.csv")).write_bytes(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+        if output != STANDARD_STREAM:
+            print(_report(_run(path, output, flags, options), str(output)))
+            return
+        job = _run(path, Path(scratch, "out.csv"), flags, options)
+        sys.stdout.buffer.write(Path(scratch, "out.csv").read_bytes())
+        print(_report(job, "to standard output"), file=sys.stderr)
+
+
+def _run(path: Path, output: Path, flags: Namespace, options: Options) -> FileJob:
+    table = open_table(path, flags.encoding)
+    check_output(path, output)
+    grids, scores_of = table.grids(flags.sheet), partial(date_scores, _translator(flags.model, 0))
+    if not flags.column:
+        guess = guess_layout(grids, scores_of, flags.header_row)
+        likely = "".join(f" '{guess.name(place)}' holds dates." for place in guess.places)
+        raise ValueError(f"Name the column of dates with --column. The header has: {guess.listing()}.{likely}")
+    job = FileJob(table, find_columns(grids, flags.column, scores_of, flags.header_row), options)
+    with tqdm(total=job.size, unit=" cells", delay=1) as progress:
+        for done in job.run(_translator(flags.model, job.size), output):
             progress.update(done - progress.n)
-        progress.update(len(job.cells) - progress.n)
-    counts = Counter(result.status for result in job.results.values())
-    print(f"Wrote {output}: {', '.join(f'{count} {status}' for status, count in counts.most_common()) or 'no rows'}.")
+    return job
+
+
+def _report(job: FileJob, destination: str) -> str:
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.counts(job)) or "no rows"
+    sheet, header = job.layout.grid.sheet, job.layout.header
+    layout = f"Sheet {sheet}. " * bool(sheet) + ("No header." if header is None else f"The header is row {header + 1}.")
+    return "\n".join([f"Wrote {destination}: {counts}.", layout, *(each["en"] for each in summary.findings(job))])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from random import Random
 
-from .judge import DEFAULT_MAX_YEAR, judge
+from .judge import Options, judge
 from .synthetic.generator import draw_example
 from .translator import DateTranslator
 
@@ -27,9 +27,9 @@ def calibrate(translator: DateTranslator) -> float:
     random = Random("calibration")
     texts, transcripts = zip(*(draw_example(random) for _ in range(EXAMPLES)), strict=True)
     translator.threshold = 0.0
-    results = translator.translate_many(texts, order="DMY")
+    results = translator.translate_many(texts, order="DMY", partial=True)
     return lowest_safe_threshold(
-        (result.confidence, result.iso == judge(transcript, 1.0, "DMY", DEFAULT_MAX_YEAR).iso)
+        (result.confidence, result.iso == judge(transcript, 1.0, Options("DMY", partial=True)).iso)
         for result, transcript in zip(results, transcripts, strict=True)
         if result.iso
     )

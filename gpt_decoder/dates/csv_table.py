@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from .tables import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, SAMPLE_ROWS, Header, TableError, possible_headers
+from .column import EXCEL_EPOCH
+from .layout import Grid, Layout
+from .tables import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS, SAMPLE_ROWS, TableError
 
 DELIMITERS = ",;\t|"
 PLAIN_NUMBER = re.compile(r"-|\+[\d.,]+%?|-[€$£]? ?[\d.,][\d.,'\s]*([eE][+-]?\d+)?[%€$£]?")
@@ -21,6 +23,8 @@ def disarm(cell: str) -> str:
 
 
 class CsvTable:
+    epoch = EXCEL_EPOCH
+
     def __init__(self, path: Path, encoding: str) -> None:
         self.data, self.encoding = path.read_bytes(), encoding
         try:
@@ -48,31 +52,37 @@ class CsvTable:
         except csv.Error as error:
             raise TableError("bad_quotes", line=line) from error
 
-    def headers(self) -> list[Header]:
-        samples = {
-            each: [cells[: MAX_COLUMNS + 1] for cells in islice(self._rows(each, strict=False), SAMPLE_ROWS)]
+    def grids(self, sheet: str | None = None) -> list[Grid]:
+        if sheet is not None:
+            raise TableError("no_sheets")
+        return [
+            Grid([cells[: MAX_COLUMNS + 1] for cells in islice(self._rows(each, strict=False), SAMPLE_ROWS)], None, each)
             for each in DELIMITERS
-        }
-        return [header for delimiter, sample in samples.items() for header in possible_headers(delimiter, sample)]
+        ]
 
-    def column(self, header: Header, place: int) -> dict[int, str]:
-        """The column's cell in each row below the header that is not blank, by row."""
-        cells, self.width = {}, 0
-        for row, values in enumerate(self._rows(header.reading)):
-            if row >= header.row:
+    def cells(self, layout: Layout) -> dict[int, list[str]]:
+        """The chosen cells of each row below the header that is not blank, by row."""
+        cells, self.width, header = {}, 0, -1 if layout.header is None else layout.header
+        for row, values in enumerate(self._rows(layout.grid.delimiter)):
+            if row >= header:
                 self.width = max(self.width, len(values))
             if self.width > MAX_COLUMNS:
                 raise TableError("too_many_columns", limit=MAX_COLUMNS)
-            if row > header.row and any(map(str.strip, values)):
-                cells[row] = values[place] if place < len(values) else ""
+            if row > header and any(map(str.strip, values)):
+                cells[row] = [values[place] if place < len(values) else "" for place in layout.places]
         return cells
 
-    def save(self, path: Path, header: Header, added: Mapping[int, Sequence[str]]) -> None:
+    def save(self, path: Path, layout: Layout, added: Mapping[int, Sequence[str]]) -> int:
+        """Returns how many cells were given an apostrophe."""
+        disarmed, delimiter = 0, layout.grid.delimiter
         with path.open("w", encoding=self.encoding, newline="") as file:
-            writer = csv.writer(file, delimiter=header.reading, lineterminator=self.line_end)
-            careful = csv.writer(file, delimiter=header.reading, lineterminator=self.line_end, quoting=csv.QUOTE_ALL)
-            for row, cells in enumerate(self._rows(header.reading)):
+            writer = csv.writer(file, delimiter=delimiter, lineterminator=self.line_end)
+            careful = csv.writer(file, delimiter=delimiter, lineterminator=self.line_end, quoting=csv.QUOTE_ALL)
+            for row, cells in enumerate(self._rows(delimiter)):
                 if row in added:
                     cells += [""] * (self.width - len(cells)) + list(added[row])
+                safe = list(map(disarm, cells))
+                disarmed += sum(map(str.__ne__, cells, safe))
                 # csv leaves a lone carriage return unquoted, where it would start a new row.
-                (careful if any("\r" in cell for cell in cells) else writer).writerow(map(disarm, cells))
+                (careful if any("\r" in cell for cell in cells) else writer).writerow(safe)
+        return disarmed

@@ -1,21 +1,40 @@
 """The public face of date translation."""
 
+import datetime
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ..engine.loading import ModelFiles
 from ..engine.seq2seq import Seq2SeqDecoder, cross_attention
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
-from .judge import DEFAULT_MAX_YEAR, DateResult, check_options, judge, proven_order
-from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS
+from .column import Reading, judge_column
+from .judge import DEFAULT_MAX_YEAR, DateResult, Options
+from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, NOT_A_DATE
 
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
 DEFAULT_THRESHOLD = 0.9  # for a checkpoint whose config has no calibrated one
 
-Reading = tuple[str, float] | DateResult  # a transcript and its confidence, or a refusal that needed no model
+
+class Stored(str):
+    """A date that a table holds as a date, already in the form of a transcript."""
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if str(cell) in ("None", "nan", "NaT", "<NA>"):  # how Python, NumPy and pandas say that a cell is empty
+        return ""
+    if isinstance(cell, datetime.date):
+        return Stored(cell.isoformat()[:10])
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _cell_texts(cells: Iterable[Any]) -> list[str]:
+    if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
+        raise ValueError("texts must be a list of texts; for one, call translate.")
+    return list(map(cell_text, cells))
 
 
 class DateTranslator:
@@ -37,87 +56,69 @@ class DateTranslator:
         files = ModelFiles(name)
         return cls(files.model(GPTDecoderForSeq2SeqLM, dtype="float32"), files.tokenizer(), weights=weights)
 
-    def translate(self, text: str, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
-        """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""
-        if not isinstance(text, str):
+    def translate(
+        self, text: Any, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
+    ) -> DateResult:
+        """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`.
+
+        With `partial`, months, years, ranges and approximate dates are read too, into ISO 8601-2.
+        """
+        if isinstance(text, Iterable) and not isinstance(text, str):
             raise ValueError(f"text must be a string, not {type(text).__name__}.")
-        return self.translate_many([text], order, max_year)[0]
+        return self.translate_many([text], order, max_year, partial)[0]
 
     def translate_many(
-        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
     ) -> list[DateResult]:
         """Each text on its own. A bad one is refused, and never fails the others."""
-        check_options(order, max_year)
-        return [self.judge(reading, order, max_year) for chunk in self.read(texts) for reading in chunk]
+        options = Options(order, max_year, partial)
+        return [reading.judged(options) for chunk in self.read(_cell_texts(texts)) for reading in chunk]
 
     def translate_column(
-        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
     ) -> list[DateResult]:
-        """The same, but rows that prove day first or month first settle the ambiguous ones, if they all agree."""
-        check_options(order, max_year)
-        return self.judge_column([reading for chunk in self.read(texts) for reading in chunk], order, max_year)
+        """The same, but rows that prove an order settle the ambiguous ones, and Excel's serial numbers are read."""
+        options, cells = Options(order, max_year, partial), _cell_texts(texts)
+        return judge_column(cells, [reading for chunk in self.read(cells) for reading in chunk], options).results
 
     # What follows serves the rest of this package. It is not in the reference, and may change.
 
-    def read(self, texts: Iterable[Any]) -> Iterator[list[Reading]]:
+    def read(self, texts: Sequence[str]) -> Iterator[list[Reading]]:
         """What the model makes of each text, a chunk at a time so that callers can show progress."""
-        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-            raise ValueError("texts must be a list of texts; for one, call translate.")
-        # None and NaN, which is not equal to itself, are how tables say that a cell is empty.
-        cells = ["" if text is None or (isinstance(text, float) and text != text) else str(text) for text in texts]
         known: dict[str, Reading] = {}
-        for start in range(0, len(cells), CHUNK):
-            chunk = cells[start : start + CHUNK]
-            known |= self._transcribe([text for text in dict.fromkeys(chunk) if text not in known])
-            yield [known[text] for text in chunk]
+        for start in range(0, len(texts), CHUNK):
+            chunk = texts[start : start + CHUNK]
+            written = dict.fromkeys(text for text in chunk if not isinstance(text, Stored))
+            known |= self._transcribe([text for text in written if text not in known])
+            yield [Reading(text) if isinstance(text, Stored) else known[text] for text in chunk]
 
-    def _sources(self, texts: Sequence[str]) -> dict[str, list[int] | DateResult]:
+    def _sources(self, texts: Sequence[str]) -> dict[str, list[int] | str]:
         """Each text's token ids, or the reason that the model is not asked."""
-        sources: dict[str, list[int] | DateResult] = {
-            text: DateResult("not_a_date", warnings=["too_long"]) for text in texts
-        }
+        sources: dict[str, list[int] | str] = dict.fromkeys(texts, "too_long")
         short = [text for text in texts if len(text.strip()) <= MAX_TEXT_LENGTH]
         valid = [re.sub("[\ud800-\udfff]", "\ufffd", text) for text in short]
         for text, source in zip(short, self.tokenizer(valid, verbose=False).input_ids if short else [], strict=True):
             if len(source) <= MAX_TEXT_LENGTH + 1:  # a ligature unfolds to several characters
-                sources[text] = source if len(source) > 1 else DateResult("not_a_date", warnings=["empty"])
+                sources[text] = source if len(source) > 1 else "empty"
         return sources
 
     def _transcribe(self, texts: Sequence[str]) -> dict[str, Reading]:
+        from .evidence import is_supported  # it loads the words of seven languages
+
         encoded = self._sources(texts)
-        readings: dict[str, Reading] = {text: each for text, each in encoded.items() if isinstance(each, DateResult)}
+        readings = {text: Reading(NOT_A_DATE, refusal=each) for text, each in encoded.items() if isinstance(each, str)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
         for index, (tokens, confidence) in self._decoder.decode_all([source for _, source in readable]).items():
-            readings[readable[index][0]] = "".join(self._names[token] for token in tokens), confidence
+            text, source = readable[index]
+            transcript, seen = ("".join([self._names[token] for token in each]) for each in (tokens, source[:-1]))
+            doubts = () if confidence < self.threshold else None if is_supported(transcript, seen) else ("not_in_text",)
+            readings[text] = Reading(transcript, confidence, doubts)
         return readings
-
-    def judge(self, reading: Reading, order: str | None, max_year: int) -> DateResult:
-        if isinstance(reading, DateResult):
-            return reading
-        transcript, confidence = reading
-        if confidence < self.threshold and not transcript.startswith("["):  # a doubtful refusal is still a refusal
-            return DateResult("unsure", confidence=confidence)
-        return judge(transcript, confidence, order, max_year)
-
-    def judge_column(self, readings: Sequence[Reading], order: str | None, max_year: int) -> list[DateResult]:
-        results = [self.judge(reading, order, max_year) for reading in readings]
-        sure = {
-            reading[0]
-            for reading, result in zip(readings, results, strict=True)
-            if isinstance(reading, tuple) and result.iso
-        }
-        proven = {proven_order(transcript, order, max_year) for transcript in sure} - {None}
-        for index, result in enumerate(results):
-            if result.status == "ambiguous" and len(proven) == 1:
-                results[index] = self.judge(readings[index], next(iter(proven)), max_year)
-            elif result.status == "ambiguous" and proven:
-                results[index] = replace(result, warnings=[*result.warnings, "mixed_orders"])
-        return results
 
     def attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:
         """The characters read, the tokens written, and how much each of these looked at each of those."""
         source = self._sources([text])[text]
-        if isinstance(source, DateResult) or not (written := self._decoder.decode([source])[0][0]):
+        if isinstance(source, str) or not (written := self._decoder.decode([source])[0][0]):
             return None
         names = self.tokenizer.convert_ids_to_tokens
         return names(source), names(written), cross_attention(self.model, source, written)

@@ -1,24 +1,20 @@
-"""An .xlsx workbook, saved again with its sheets, formats and formulas, and cells added on the right."""
+"""An .xlsx workbook. Its copy is the same archive, but for the cells that are added to one sheet."""
 
 import contextlib
+import datetime
 import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import openpyxl
 
-from .tables import (
-    MAX_COLUMNS,
-    MAX_ROWS,
-    MAX_WORKBOOK_BYTES,
-    MAX_WORKBOOK_CELLS,
-    SAMPLE_ROWS,
-    Header,
-    TableError,
-    possible_headers,
-)
+from .layout import Grid, Layout
+from .sheet_xml import with_cells
+from .tables import MAX_COLUMNS, MAX_ROWS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, SAMPLE_ROWS, TableError
+from .translator import Stored, cell_text
 
 
 @contextlib.contextmanager
@@ -42,7 +38,7 @@ class Workbook:
                 sheet = archive.read(name) if "worksheets/" in name else b""
                 if sheet.count(b"<row") > MAX_ROWS + SAMPLE_ROWS:
                     raise TableError("too_many_rows", limit=MAX_ROWS)
-                cells += sheet.count(b"<c ") + sheet.count(b"<c>") + sheet.count(b":c ") + _merged_cells(sheet)
+                cells += sheet.count(b"<c ") + sheet.count(b"<c>") + sheet.count(b":c ")
                 if cells > MAX_WORKBOOK_CELLS:
                     raise TableError("too_many_cells", limit=MAX_WORKBOOK_CELLS)
 
@@ -57,40 +53,61 @@ class Workbook:
                 sheet.reset_dimensions()  # some programs record a wrong size, which would hide rows
             yield book
 
-    def headers(self) -> list[Header]:
-        headers: list[Header] = []
+    def grids(self, sheet: str | None = None) -> list[Grid]:
+        """The active sheet comes first."""
         with self._values() as book:
-            for rank, sheet in enumerate(sorted(book.worksheets, key=lambda sheet: sheet is not book.active)):
-                rows = sheet.iter_rows(max_row=SAMPLE_ROWS, values_only=True)
-                sample = [["" if cell is None else str(cell) for cell in row[:MAX_COLUMNS]] for row in rows]
-                headers += possible_headers(sheet.title, sample, rank)
-        return headers
+            self.sheets, self.epoch = [each.title for each in book.worksheets], book.epoch.date()
+            if sheet is not None and sheet not in self.sheets:
+                raise TableError("no_such_sheet", sheet=sheet, sheets=", ".join(self.sheets))
+            return [
+                Grid([list(map(_text, row[:MAX_COLUMNS])) for row in each.iter_rows(max_row=SAMPLE_ROWS)], each.title)
+                for each in sorted(book.worksheets, key=lambda each: each is not book.active)
+                if sheet in (None, each.title)
+            ]
 
-    def column(self, header: Header, place: int) -> dict[int, Any]:
-        """The column's cell in each row below the header that is not blank, by row."""
-        cells = {}
+    def cells(self, layout: Layout) -> dict[int, list[str]]:
+        """The chosen cells of each row below the header that is not blank, by row."""
+        chosen, header = {}, -1 if layout.header is None else layout.header
         with self._values() as book:
-            for row, values in enumerate(book[header.reading].iter_rows(values_only=True)):
-                if len(values) > MAX_COLUMNS:
+            for row, cells in enumerate(book[layout.grid.sheet].iter_rows()):
+                if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
                     raise TableError("too_many_columns", limit=MAX_COLUMNS)
-                if row > header.row and any(value is not None for value in values):
-                    value = values[place] if place < len(values) else None
-                    cells[row] = int(value) if isinstance(value, float) and value.is_integer() else value
-        return cells
+                if row > header and any(cell.value is not None for cell in cells):
+                    chosen[row] = [_text(cells[place]) if place < len(cells) else "" for place in layout.places]
+        return chosen
 
-    def save(self, path: Path, header: Header, added: Mapping[int, Sequence[str]]) -> None:
-        with _refusing_damage():
-            book = openpyxl.load_workbook(self.path, rich_text=True)
-        sheet = book[header.reading]
-        first = sheet.max_column + 1
-        for row, texts in added.items():
-            for column, text in enumerate(texts, start=first):
-                if text:
-                    sheet.cell(row + 1, column, text).data_type = "s"  # text, even if it starts with "="
-        book.save(path)
+    def save(self, path: Path, layout: Layout, added: Mapping[int, Sequence[str]]) -> int:
+        """Returns how many cells were given an apostrophe: none, since a workbook marks its text as text."""
+        with zipfile.ZipFile(self.path) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
+            with _refusing_damage():
+                changed = _part_of(source, layout.grid.sheet)
+            for name in source.namelist():
+                with _refusing_damage():
+                    part = with_cells(source.read(name), added) if name == changed else source.read(name)
+                copy.writestr(name, part)
+        return 0
 
 
-def _merged_cells(sheet: bytes) -> int:
-    """openpyxl makes an object for every cell of a merged range, though the file lists none of them."""
-    ranges = (openpyxl.utils.range_boundaries(ref.decode()) for ref in re.findall(rb'mergeCell ref="(\w+:\w+)"', sheet))
-    return sum((right - left + 1) * (bottom - top + 1) for left, top, right, bottom in ranges)
+def _text(cell: Any) -> str:
+    """A cell that is shown as a month and a year holds that month's first day, which nobody wrote."""
+    if isinstance(cell.value, datetime.date):
+        shown = re.sub(r'"[^"]*"|\[[^]]*]|\\.', "", cell.number_format.lower())
+        if "y" in shown and "d" not in shown:
+            return Stored(cell.value.isoformat()[: 7 if "m" in shown else 4])
+    return cell_text(cell.value)
+
+
+def _part_of(archive: zipfile.ZipFile, sheet: str | None) -> str:
+    """The name of the sheet's XML file in the archive."""
+
+    def targets(part: Path) -> dict[str | None, tuple[str, str]]:
+        links = ElementTree.fromstring(archive.read((part.parent / "_rels" / f"{part.name}.rels").as_posix()))
+        return {
+            link.get("Id"): (link.attrib["Type"], (part.parent / link.attrib["Target"]).as_posix().lstrip("/"))
+            for link in links
+        }
+
+    book = next(target for kind, target in targets(Path()).values() if kind.endswith("/officeDocument"))
+    listed = ElementTree.fromstring(archive.read(book)).iterfind(".//{*}sheet")
+    attributes = next(each.attrib for each in listed if each.get("name") == sheet)
+    return targets(Path(book))[next(value for name, value in attributes.items() if name.endswith("}id"))][1]

@@ -102,3 +102,7 @@ export async function upload(file, signal) {
 export function addressOf(file) {
   return new URL(`file=${encodeURIComponent(file.path)}`, API).href;
 }
+
+export async function isStillThere(file, signal) {
+  return (await fetch(addressOf(file), { method: "HEAD", cache: "no-store", signal })).ok;
+}
