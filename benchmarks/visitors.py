@@ -115,7 +115,7 @@ class App:
         if (uploaded := self.upload(name, content)).error:
             return uploaded
         file = {"path": uploaded.data, "meta": {"_type": "gradio.FileData"}}
-        answer = self.job("on_convert", file, column="date", max_year=2039)
+        answer = self.job("on_convert", file, columns=[0], max_year=2039)
         answer.seconds += uploaded.seconds
         return answer
 

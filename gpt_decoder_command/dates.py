@@ -20,7 +20,10 @@ def declare_dates(parser: ArgumentParser) -> None:
     parser.add_argument("--sheet", help="of a workbook (default: the first that has the column)")
     parser.add_argument("--header-row", type=int, metavar="N", help="from 1, or 0 for none (default: a guess)")
     parser.add_argument(
-        "--output", "-o", type=Path, help="where to write the file's copy (default: NAME-iso beside it); - is standard output"
+        "--output",
+        "-o",
+        type=Path,
+        help="where to write the file's copy (default: NAME-iso beside it); - is standard output",
     )
     parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
     parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")

@@ -76,7 +76,9 @@ def compare(page, text):
 
 
 def upload(page, name, text):
-    page.locator("#upload input").set_input_files({"name": name, "mimeType": "text/csv", "buffer": text.encode()})
+    page.locator("#upload input").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": text if isinstance(text, bytes) else text.encode()}
+    )
 
 
 class Wire:

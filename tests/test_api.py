@@ -371,4 +371,4 @@ def test_every_string_is_in_both_languages():
             # The engine's reason for refusing a constraint is in English, so the French goes without.
             assert english - {"reason"} == french, key
             assert entry["en"] != entry["fr"] or entry["en"] in THE_SAME_IN_FRENCH, key
-    assert set(STRINGS["table"]) == set(MESSAGES)
+    assert set(STRINGS["table"]) == set(MESSAGES) - {"no_such_column", "twin_columns"}  # the page has boxes to tick

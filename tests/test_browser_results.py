@@ -1,7 +1,11 @@
 """The comparison and dates tabs in Chromium: nothing stale is shown as current, and what they say is true."""
 
+import io
 import json
+import os
+from pathlib import Path
 
+import openpyxl
 import pytest
 from browsing import MARKUP, compare, field, open_tab, press, reaches, reload, unfold, upload, words
 from playwright.sync_api import expect
@@ -153,30 +157,62 @@ def test_a_date_follows_its_order(visit):
     expect(page.locator("#verdict")).to_contain_text(STALE)
 
 
+def converted(page):
+    press(page, "Translate the ticked columns")
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    return download.value.path().read_bytes()
+
+
+def test_a_refused_encoding_is_chosen_in_the_refusal_and_an_expired_upload_is_sent_again(visit):
+    page = visit("dates")
+    upload(page, "a.csv", "Réf;Date\r\nÀ;3 mars 2021\r\n".encode("cp1252"))
+    press(page.locator("#header"), "Excel on Windows")
+    expect(page.locator("#first-rows .header td")).to_have_text(["Réf", "Date"])
+    for file in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("a.csv"):
+        file.unlink()
+    assert converted(page).decode("cp1252").splitlines()[1] == "À;3 mars 2021;2021-03-03;ok;"
+
+
+def test_the_sheet_the_header_and_the_columns_can_be_changed(visit):
+    book, buffer, page = openpyxl.Workbook(), io.BytesIO(), visit("dates")
+    for sheet in (book.active, book.create_sheet("Données")):
+        sheet.append([sheet.title, "4 mai 2020"])
+        sheet.append(["5 mai 2020", "6 mai 2020"])
+    book.save(buffer)
+    upload(page, "a.xlsx", buffer.getvalue())
+    page.get_by_label("Sheet", exact=False).select_option("Données")
+    expect(page.locator("#first-rows")).to_contain_text("Données")
+    page.get_by_label("Header row").fill("1")
+    expect(page.locator("#first-rows .header")).to_have_count(1)
+    page.get_by_label("B", exact=True).check()
+    copy = openpyxl.load_workbook(io.BytesIO(converted(page)))
+    assert [cell.value for cell in copy["Données"][2][2::3]] == ["2020-05-05", "2020-05-06"]
+
+
 def test_a_files_result_is_its_own(visit, app, monkeypatch):
     page, jobs = visit("dates"), []
     page.on("request", lambda request: request.url.endswith("on_convert") and jobs.append(request))
     with monkeypatch.context() as crowd:
         crowd.setattr(app.gates.file, "running", 0)
         upload(page, "first.csv", "date\n1 mai 1901\n")
-        expect(page.locator("#column")).to_have_value("date")
-        page.get_by_role("button", name="Translate the column").dblclick()
+        expect(page.get_by_label("A", exact=True)).to_be_checked()
+        page.get_by_role("button", name="Translate the ticked columns").dblclick()
         expect(page.locator("#preview")).to_contain_text("number 1 in the queue")
-        press(page, "Translate the column")
+        press(page, "Translate the ticked columns")
         upload(page, "bills.csv", "\ufeffid;when\n007;3 mars 2021\n008;<b>soon</b>\n")
-        expect(page.locator("#column")).to_have_value("id")
+        expect(page.get_by_label("B", exact=True)).to_be_checked()
         wait_until(lambda: not app.gates.file.line)
     assert len(jobs) == 1
     expect(page.locator("#preview")).to_have_text("")
 
-    page.locator("#column").select_option("when")
-    press(page, "Translate the column")
+    press(page, "Translate the ticked columns")
     expect(page.locator("#preview tbody td:nth-child(2)")).to_have_text(["<b>soon</b>", "3 mars 2021"])
     with page.expect_download() as download:
         page.locator("#download").click()
     assert download.value.suggested_filename == "bills-iso.csv"
     assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1] == "007;3 mars 2021;2021-03-03;ok;"
-    page.locator("#column").select_option("id")
+    page.get_by_label("A", exact=True).check()
     expect(page.locator("#preview")).to_contain_text(STALE)
 
 

@@ -3,13 +3,17 @@ import datetime
 import io
 import json
 import re
+import zipfile
+from functools import partial
+from types import SimpleNamespace
 
 import openpyxl
+import pandas
 import pytest
 
 from gpt_decoder import DateTranslator
-from gpt_decoder.dates.files import open_table
-from gpt_decoder.dates.tables import column_names, find_column
+from gpt_decoder.dates.files import date_scores, open_table
+from gpt_decoder.dates.layout import find_columns, guess_layout
 
 CLEAN = 'id,date,note\n007,3 mars 2021,"a, b"\n008,04/05/2021,é\n009,25/12/2021,\n010,bonjour,x\n'
 ADDED = [["2021-03-03", "ok"], ["2021-05-04", "ok"], ["2021-12-25", "ok"], ["", "not_a_date"]]
@@ -28,6 +32,7 @@ def convert(command, tmp_path):
         said = command("dates", tmp_path / name, "--column", column, *flags, fails=fails)
         assert (tmp_path / name).read_bytes() == data
         assert len(list(tmp_path.iterdir())) == (1 if fails else 2)
+        run.said = said
         return said if fails else (tmp_path / name.replace("in", "in-iso")).read_bytes()
 
     return run
@@ -88,10 +93,58 @@ def test_files_as_people_save_them(convert, content, delimiter):
         ("date,note\n3 mars 2021,\n4 mars 2021,\n", ["date", "note"]),
     ],
 )
-def test_the_header_is_found(tmp_path, content, names):
+def test_the_header_is_found(translator, tmp_path, content, names):
     (tmp_path / "a.csv").write_text(content)
-    headers = open_table(tmp_path / "a.csv").headers()
-    assert column_names(headers) == find_column(headers, "date")[0].names == names
+    grids, scores_of = open_table(tmp_path / "a.csv").grids(), partial(date_scores, translator)
+    guess = guess_layout(grids, scores_of)
+    assert guess == find_columns(grids, ["date"], scores_of)
+    assert list(filter(None, guess.names)) == names
+
+
+@pytest.mark.parametrize(
+    ("content", "delimiter", "header", "column"),
+    [
+        ("Nom;Jour;Note 1;Note 2\nA;23/03/2021;12;14\nB;24/11/2020;abs;abs\nC;14/07/2019;9;11\n", ";", 0, 1),
+        ("Jour;2021;2022\n23 mars 2021;4;5\n4 mai 2020;n/a;n/a\n", ";", 0, 0),
+        ("23.03.2021;Loyer;-640,00\n14.11.2020;Salaire;1850,00\n", ";", None, 0),
+        ("23.03.2021,Loyer\ninconnu,Salaire\n14.11.2020,Courses\n", ",", None, 0),
+        ("Candidat,Total,\nA,1850,23 mars 2021\nB,1920,4 mai 2020\n", ",", 0, 2),
+        ("Client\tACME\n\nRéf\tNé le\nA\tinconnu\nB\t4 mai 2020\n", "\t", 2, 1),
+    ],
+    ids=["marks", "years in the header", "no header", "no header, a gap", "no name", "a block above"],
+)
+def test_the_layout_is_guessed_from_the_cells(translator, tmp_path, content, delimiter, header, column):
+    (tmp_path / "a.csv").write_text(content, encoding="utf-8")
+    guess = guess_layout(open_table(tmp_path / "a.csv").grids(), partial(date_scores, translator))
+    assert (guess.grid.delimiter, guess.header, guess.places) == (delimiter, header, (column,))
+
+
+@pytest.mark.parametrize(("column", "iso"), [("B", "2001"), ("2", "2002"), ("c", "2003"), ("3", "2003"), ("A", "2003")])
+def test_a_column_by_letter_or_number_unless_a_header_has_that_name(convert, column, iso):
+    assert rows(convert("B,x,A\n5 mai 2001,5 mai 2002,5 mai 2003\n", column=column))[1][3] == f"{iso}-05-05"
+
+
+def test_a_cell_that_holds_a_letter_is_no_header(convert):
+    assert rows(convert("Réf;Date\nA;3 mars 2021\nB;4 mars 2021\n", column="B"), ";")[2][2] == "2021-03-04"
+
+
+def test_several_columns_and_no_header(convert):
+    written = rows(convert("3 mars 2021;-6,00;4 mai 2020\n", "--column", "C", "--header-row", 0, column="A"), ";")
+    assert written == [["3 mars 2021", "-6,00", "4 mai 2020", "2021-03-03", "ok", "", "2020-05-04", "ok", ""]]
+
+
+def test_twin_columns_get_different_names(convert):
+    names = rows(convert("Date,Date\n3 mars 2021,4 mai 2020\n", "--column", "B", column="A"))[0]
+    assert names[2::3] == ["Date_iso", "Date_iso_2"]
+
+
+def test_the_summary_tells_what_was_assumed_or_changed(convert):
+    days = "".join(f"{day:02}/03/2021,\n" for day in range(1, 13))
+    written = rows(convert(f"date,phone\n{days}03/23/2021,\n,+33 1 99 00 12 34\n44139,\n"))
+    assert written[1][2:] == ["2021-01-03", "ok", "order_from_one_row"]
+    assert written[-1][2:] == ["2020-11-04", "ok", "excel_serial"]
+    for part in ("14 ok, 1 blank", "Only row 14 proves that the month", "that order: 11", "days: 1", "formula: 1"):
+        assert part in convert.said
 
 
 def test_one_column_whose_dates_hold_commas(convert):
@@ -116,7 +169,7 @@ def test_formulas_are_disarmed_and_numbers_are_not(convert):
         (CLEAN.replace("x", "\0"), {}, "NUL"),
         ("", {}, "empty"),
         (CLEAN, {"column": "when"}, "no column named 'when'.*id, date, note"),
-        ("date,date\n1,2\n", {}, "Several columns"),
+        ("date,date\n1,2\n", {}, "Several columns.*letter: A, B"),
         ('id,date\n1,"3 mars\n2,4 mars\n', {}, "Line 2"),
         ("date\n" + "x\n" * 500_001, {}, "too many rows"),
         (CLEAN, {"name": "in.xlsx"}, "not an .xlsx"),
@@ -130,6 +183,75 @@ def test_a_bad_file_names_its_cause(convert, content, options, cause):
 
 def test_the_input_is_never_overwritten(convert, tmp_path):
     assert "overwrite" in convert(CLEAN, "--output", tmp_path / "." / "in.csv", fails=True)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("", "is a folder"), ("x" * 250 + ".csv", "cannot be written")])
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(convert, tmp_path, monkeypatch, name, cause):
+    monkeypatch.setattr(DateTranslator, "from_pretrained", None)
+    assert f"{tmp_path / name} {cause}" in convert(CLEAN, "--output", tmp_path / name, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(("--sheet", "A"), "Only a workbook"), (("--header-row", 9), "must be 0"), (("--header-row", -1), "must be 0")],
+)
+def test_a_bad_choice_is_named(convert, flags, cause):
+    assert cause in convert(CLEAN, *flags, fails=True)
+
+
+def test_a_dash_is_standard_input_and_output(command, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(CLEAN.encode())))
+    piped = command("dates", "-", "--column", "date")
+    assert [row[3:5] for row in rows(piped.encode())][1:] == ADDED
+    (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
+    assert command("dates", "a.csv", "--column", "date", "-o", "-") == piped
+    assert [file.name for file in tmp_path.iterdir()] == ["a.csv"]
+
+
+def saved(book):
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def parts(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_workbooks_copy_loses_nothing(convert):
+    book, buffer, sheet = openpyxl.Workbook(), io.BytesIO(), "xl/worksheets/sheet1.xml"
+    book.active.append(["<date> & co", "total"])
+    book.active.append(["3 mars 2021", "=100*1.2"])
+    for column in (3, 1500):
+        book.active.cell(2, column).fill = openpyxl.styles.PatternFill("solid", "FFFF00")
+    original = parts(saved(book)) | {"xl/drawings/shape.xml": b"<unknown/>"}
+    original[sheet] = re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>120</v>", original[sheet])  # as Excel stores a result
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, part in original.items():
+            archive.writestr(name, part)
+    copy = convert(buffer.getvalue(), name="in.xlsx", column="A")
+    assert parts(copy) | {sheet: b""} == original | {sheet: b""}
+    frame = pandas.read_excel(io.BytesIO(copy))
+    assert (frame["total"][0], frame.columns[2], frame.iloc[0, 2]) == (120, "<date> & co_iso", "2021-03-03")
+
+
+@pytest.mark.parametrize(
+    ("flags", "added"),
+    [
+        ((), [None, "incomplete", "needs_partial"]),
+        (("--partial",), ["2021-03", "ok", None, "2021-03-01", "2021-03-31"]),
+    ],
+)
+def test_a_chosen_sheet_and_a_cell_shown_as_a_month(convert, flags, added):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Données")):
+        sheet.append(["date"])
+        sheet.append([datetime.date(2021, 3, 1)])
+    sheet["A2"].number_format = '[$-40C]mmmm" de "yyyy'
+    copy = openpyxl.load_workbook(io.BytesIO(convert(saved(book), "--sheet", "Données", *flags, name="in.xlsx")))
+    assert copy.active.max_column == 1
+    assert [cell.value for cell in copy["Données"][2][1:]] == added
 
 
 def test_a_workbook(convert):

@@ -1,6 +1,7 @@
 import datetime
 from random import Random
 
+import pandas
 import pytest
 import torch
 from babel.dates import format_date
@@ -10,7 +11,8 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from gpt_decoder import DateTranslator
 from gpt_decoder.dates.calibration import lowest_safe_threshold
-from gpt_decoder.dates.judge import judge
+from gpt_decoder.dates.evidence import is_supported
+from gpt_decoder.dates.judge import Options, judge
 from gpt_decoder.dates.synthetic.generator import draw_example
 from gpt_decoder.model.shipped import locate
 
@@ -119,6 +121,79 @@ def test_a_year_first_row_proves_nothing(translator):
     assert [each.iso for each in translator.translate_column(["21/03/05", "04/05/2021"], "YMD")] == ["2021-03-05", None]
 
 
+@pytest.mark.parametrize(("rows", "warnings"), [(9, []), (10, ["order_from_one_row"])])
+def test_one_row_that_settles_many_is_pointed_out(translator, rows, warnings):
+    assert translator.translate_column(["04/05/2021"] * rows + ["12/25/2021"])[0].warnings == warnings
+    assert translator.translate_column(["04/05/2021"] * rows + ["12/25/2021"] * 2)[0].warnings == []
+
+
+@pytest.mark.parametrize(
+    ("others", "iso"),
+    [
+        (["98-12-31"], "2021-03-23"),
+        ([], "2023-03-21"),
+        (["98-12-31", "25-12-98"], "2023-03-21"),
+        (["98-12-31", "97-01-30", "25-12-98"], None),
+    ],
+    ids=["proven", "not proven", "one typo", "mixed"],
+)
+def test_a_year_first_column(translator, others, iso):
+    assert translator.translate_column(["21-03-23", *others])[0].iso == iso
+
+
+@pytest.mark.parametrize(
+    ("cells", "iso"),
+    [
+        (["44139", "23/03/2021"], "2020-11-04"),
+        ([44139.5, datetime.date(2021, 3, 23)], "2020-11-04"),
+        (["44139"], None),
+        (["44139", "43660", "1250"], None),
+        (["44139"] * 20 + ["Total au 31/12/2021"], None),
+        (["13001", "23/03/2021"], None),
+    ],
+    ids=["text", "numbers", "alone", "amounts", "amounts and a footer", "a postcode"],
+)
+def test_excel_serials_are_read_only_among_dates(translator, cells, iso):
+    result = translator.translate_column(cells)[0]
+    assert (result.iso, result.warnings) == (iso, ["excel_serial"] * bool(iso))
+
+
+def test_a_pandas_series(translator):
+    cells = pandas.Series(
+        ["3 mars 2021", pandas.Timestamp("2021-04-05 23:00"), float("nan"), pandas.NaT, pandas.NA, None]
+    )
+    assert list(cells.apply(translator.translate)) == translator.translate_column(cells)
+    assert [result.iso or result.warnings for result in translator.translate_column(cells)] == [
+        "2021-03-03",
+        "2021-04-05",
+        *[["empty"]] * 4,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "transcript"),
+    [
+        ("nov- or dec-1873", "1873-12-09"),
+        ("27. f. 1922", "1922-05-27"),
+        ("27 xbre 1829", "1829-11-27"),
+        ("3 2021", "2021-03-03"),
+        ("3 mars 2012", "2021-03-03"),
+        ("14 juillet mdcclxxxix", "1779-07-14"),
+        ("le trois mars 2021", "2021-03-18"),
+        ("04/05/2021", "04/04/2021"),
+        ("1914-18", "1914:19"),
+    ],
+)
+def test_an_invented_number_or_month_is_caught(text, transcript):
+    assert not is_supported(transcript, text)
+
+
+def test_the_guard_hardly_ever_doubts_a_right_transcript(translator):
+    random, normalise = Random("guard"), translator.tokenizer.backend_tokenizer.normalizer.normalize_str
+    examples = (draw_example(random) for _ in range(3000))
+    assert sum(not is_supported(transcript, normalise(text)) for text, transcript in examples) <= 6
+
+
 def test_batches_on_several_threads_keep_their_order(translator):
     torch.set_num_threads(2)
     results = translator.translate_many([f"le {day} mars {year}" for year in range(2000, 2020) for day in range(2, 22)])
@@ -165,7 +240,7 @@ def test_long_forms_come_back(translator, days, language):
 def test_any_text_gets_a_consistent_verdict(translator, texts, order):
     for text, result in zip(texts, translator.translate_many(texts, order), strict=True):
         assert (result.iso is not None) == (result.status == "ok")
-        assert len(result.readings) == (2 if result.status == "ambiguous" else 0)
+        assert len(result.readings) in ((2, 3) if result.status == "ambiguous" else (0,))
         assert 0 <= result.confidence <= 1
         for iso in filter(None, [result.iso, *result.readings]):
             assert 1000 <= datetime.date.fromisoformat(iso).year <= 2199
@@ -181,7 +256,7 @@ def test_plain_generate_writes_the_iso_date():
 def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():
     first, second = ([draw_example(random) for _ in range(1500)] for random in (Random(1), Random(1)))
     assert first == second
-    statuses = {judge(transcript, 1, None, 2039).status for _, transcript in first}
+    statuses = {judge(transcript, 1, Options()).status for _, transcript in first}
     assert statuses == {"ok", "ambiguous", "impossible", "incomplete", "not_a_date"}
 
 

@@ -62,7 +62,9 @@ def _year_may_lead(reading: Reading) -> bool:
     return not re.search(r"/\d{4}", reading.transcript)
 
 
-def _find_year_first(column: Column, readings: Sequence[Reading], possible: dict[int, dict[str, str]], options: Options) -> bool:
+def _find_year_first(
+    column: Column, readings: Sequence[Reading], possible: dict[int, dict[str, str]], options: Options
+) -> bool:
     short = {row: orders for row, orders in possible.items() if _year_may_lead(readings[row])}
     proofs = [row for row, orders in short.items() if list(orders) == ["YMD"]]
     if proofs and all("YMD" in orders for orders in short.values()):
@@ -74,11 +76,15 @@ def _find_year_first(column: Column, readings: Sequence[Reading], possible: dict
         for row, orders in short.items():
             if "YMD" in orders and len(dates := list(dict.fromkeys(orders.values()))) > 1:
                 result = column.results[row]
-                column.results[row] = DateResult("ambiguous", None, dates, [*result.warnings, "mixed_orders"], result.confidence)
+                column.results[row] = DateResult(
+                    "ambiguous", None, dates, [*result.warnings, "mixed_orders"], result.confidence
+                )
     return False
 
 
-def _find_day_or_month_first(column: Column, readings: Sequence[Reading], possible: dict[int, dict[str, str]], options: Options) -> None:
+def _find_day_or_month_first(
+    column: Column, readings: Sequence[Reading], possible: dict[int, dict[str, str]], options: Options
+) -> None:
     for row, orders in possible.items():
         if column.results[row].iso and ("DMY" in orders) != ("MDY" in orders):
             column.proofs.setdefault("DMY" if "DMY" in orders else "MDY", []).append(row)
@@ -103,7 +109,9 @@ def _read_serials(column: Column, texts: Sequence[str], epoch: date) -> None:
     serials = {row: int(match[1]) for row, text in enumerate(texts) if (match := SERIAL.fullmatch(text))}
     if not serials:
         return
-    years = [int(iso[:4]) for each in column.results for iso in (each.earliest, *each.readings[:1]) if iso and iso[0] != "."]
+    years = [
+        int(iso[:4]) for each in column.results for iso in (each.earliest, *each.readings[:1]) if iso and iso[0] != "."
+    ]
     if len(serials) > SERIALS_FOR_A_DATE * len(years):
         return
     first, last = min(years) - SERIAL_REACH_YEARS, max(years) + SERIAL_REACH_YEARS
@@ -112,7 +120,9 @@ def _read_serials(column: Column, texts: Sequence[str], epoch: date) -> None:
             column.results[row] = Reading(day.isoformat()).judged(Options()).warned("excel_serial")
 
 
-def judge_column(texts: Sequence[str], readings: Sequence[Reading], options: Options, epoch: date = EXCEL_EPOCH) -> Column:
+def judge_column(
+    texts: Sequence[str], readings: Sequence[Reading], options: Options, epoch: date = EXCEL_EPOCH
+) -> Column:
     column = Column([reading.judged(options) for reading in readings])
     if options.order not in ORDERS[:2]:
         by_reading = {reading: _possible_orders(reading, options.max_year) for reading in set(readings)}

@@ -56,7 +56,9 @@ class CsvTable:
         if sheet is not None:
             raise TableError("no_sheets")
         return [
-            Grid([cells[: MAX_COLUMNS + 1] for cells in islice(self._rows(each, strict=False), SAMPLE_ROWS)], None, each)
+            Grid(
+                [cells[: MAX_COLUMNS + 1] for cells in islice(self._rows(each, strict=False), SAMPLE_ROWS)], None, each
+            )
             for each in DELIMITERS
         ]
 

@@ -14,7 +14,7 @@ from .synthetic import old_words
 from .synthetic.phrases import LANGUAGES
 from .synthetic.words import NUMBER_LOCALES, fold, month_names, spelling
 
-THOUSANDS = re.compile("mil|t[ah].{1,3}[sz].?[ae]n|duiz|cent|h[ou]nd")
+THOUSANDS = re.compile("mil|thous|taus|[sz]end|cent|h[ou]nd")
 
 
 def _joined(names: Iterable[str]) -> frozenset[str]:
@@ -25,7 +25,8 @@ def _joined(names: Iterable[str]) -> frozenset[str]:
 def _number_names(number: int) -> frozenset[str]:
     locales = {locale for language in LANGUAGES for locale in NUMBER_LOCALES.get(language, (language,))}
     names = [spelling(number, locale, form) for locale in locales for form in ("cardinal", "ordinal")]
-    return _joined([*names, *old_words.LATIN_DAYS[number - 1 : number], old_words.roman(number)]) - {""}
+    names += [old_words.roman(number) + suffix for suffix in ("", "e", "eme", "o", "th", "de", "ste") if number]
+    return _joined([*names, *old_words.LATIN_DAYS[number - 1 : number]])
 
 
 @cache
@@ -34,6 +35,11 @@ def _month_names(month: int) -> tuple[frozenset[str], frozenset[str]]:
     full, short = zip(*(month_names(language, month) for language in LANGUAGES), strict=True)
     numbered = (rank + ending for rank in old_words.NUMBERED_MONTHS.get(month, ()) for ending in ("br", "ber"))
     return _joined(sum(full, old_words.LATIN_MONTHS[month - 1].split())), _joined(sum(short, list(numbered)))
+
+
+@cache
+def _every_month_name() -> frozenset[str]:
+    return frozenset(name for month in range(1, 13) for names in _month_names(month) for name in names)
 
 
 class Evidence:
@@ -45,8 +51,9 @@ class Evidence:
 
     @cached_property
     def phrases(self) -> set[str]:
-        starts = range(len(self.words))
-        return {"".join(self.words[start : start + length]) for start in starts for length in (1, 2, 3, 4)}
+        """What may be misspelt. "Nov" is not: it is a month, and no slip for "nove"."""
+        words = [word for word in self.words if word not in _every_month_name()]
+        return {"".join(words[start : start + length]) for start in range(len(words)) for length in (1, 2, 3, 4)}
 
     def _has_word(self, names: frozenset[str]) -> bool:
         return not names.isdisjoint(self.words) or any(len(name) > 2 and name in self.letters for name in names)

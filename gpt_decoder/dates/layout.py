@@ -30,7 +30,9 @@ class Grid:
     @cached_property
     def widths(self) -> dict[int, int]:
         """Of each row that is not blank, up to its last cell with text."""
-        filled = {row: [place for place, cell in enumerate(cells) if cell.strip()] for row, cells in enumerate(self.rows)}
+        filled = {
+            row: [place for place, cell in enumerate(cells) if cell.strip()] for row, cells in enumerate(self.rows)
+        }
         return {row: places[-1] + 1 for row, places in filled.items() if places}
 
     @property
@@ -46,7 +48,7 @@ class Grid:
         return max(-1, min(1, votes))
 
     def covers(self, row: int) -> bool:
-        """It is as wide as the rows below, which a title is not. A few may run past a header, but not past a lone name."""
+        """It is as wide as the rows below, which a title is not. A few may run past a header of several names."""
         below = [width for other, width in self.widths.items() if other > row] or [0]
         return self.widths.get(row, 0) >= (statistics.median_low if self._filled(row) > 1 else max)(below)
 
@@ -67,7 +69,10 @@ class Layout:
 
     @property
     def names(self) -> list[str]:
-        return [self.grid.cell(self.header, place).strip() if self.header is not None else "" for place in range(self.grid.width)]
+        return [
+            self.grid.cell(self.header, place).strip() if self.header is not None else ""
+            for place in range(self.grid.width)
+        ]
 
     def name(self, place: int) -> str:
         return self.names[place] or letter(place)
@@ -96,10 +101,12 @@ def _header_above(grid: Grid, dates: Sequence[int]) -> int | None:
             block, in_data = block + 1, False
         elif row in dates:
             in_data = True
-        elif not in_data and grid.covers(row):
+        elif not in_data and (
+            grid.covers(row) or (row + 1 in dates and grid.splits(row))
+        ):  # its last name may be blank
             above = sum(each < row for each in dates)
             if above <= 1 and above < len(dates) + (not dates):  # a title may hold a date
-                candidates[row] = (grid.wordiness(row) >= 0, block * bool(dates), -row)
+                candidates[row] = (grid.covers(row), grid.wordiness(row) >= 0, block * bool(dates), -row)
     return max(candidates, key=candidates.__getitem__, default=None)
 
 
@@ -158,7 +165,9 @@ def _place_of(layout: Layout, column: str) -> int | None:
 def _header_naming(grids: Sequence[Grid], column: str) -> Layout | None:
     """The likeliest header that has this name, in the first sheet that has one."""
     matches = {
-        (-rank * bool(grid.sheet), grid.covers(row), grid.splits(row), grid.wordiness(row), -row, -rank): Layout(grid, row)
+        (-rank * bool(grid.sheet), grid.covers(row), grid.splits(row), grid.wordiness(row), -row, -rank): Layout(
+            grid, row
+        )
         for rank, grid in enumerate(grids)
         for row in grid.widths
         if _folded(column) in map(_folded, filter(str.strip, grid.rows[row]))

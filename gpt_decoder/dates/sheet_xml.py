@@ -41,7 +41,9 @@ def with_cells(sheet: bytes, added: Mapping[int, Sequence[str]]) -> bytes:
         for column, text in enumerate(added[number - 1], start=first):
             if text:  # it takes the place of a cell that is coloured but empty
                 content = f"<{prefix}is><{prefix}t>{escape(text)}</{prefix}t></{prefix}is>"
-                cells[column] = f'<{prefix}c r="{get_column_letter(column)}{number}" t="inlineStr">{content}</{prefix}c>'
+                cells[column] = (
+                    f'<{prefix}c r="{get_column_letter(column)}{number}" t="inlineStr">{content}</{prefix}c>'
+                )
         attributes = re.sub(r"""\sspans=["'][^"']*.""", "", row[2])  # a hint of the row's width
         inside = "".join(cells[column] for column in sorted(cells)) + CELL.sub("", row[3] or "")
         return f"<{prefix}row{attributes}>{inside}</{prefix}row>"

@@ -104,7 +104,9 @@ def with_document_number(writer: Writer, text: str) -> str:
     """70451923/18.03.2024, as registries number their papers."""
     random = writer.random
     number = "N" * random.randint(3, 10)
-    number = writer.fill(random.choice((number, number, number, f"nr. {number}", f"FA{number}", "AB-20NN-NNNN", "NN/NNNNN")))
+    number = writer.fill(
+        random.choice((number, number, number, f"nr. {number}", f"FA{number}", "AB-20NN-NNNN", "NN/NNNNN"))
+    )
     if writer.chance(0.1):
         return writer.fill(f"{{}} - {roman(random.randint(1, 12))} ZR NN/NN").format(text)
     return random.choice(("{n}/{t}",) * 6 + ("{n} / {t}", "{n}_{t}", "{n}-{t}", "{t}/{n}")).format(n=number, t=text)

@@ -66,7 +66,9 @@ def draw_example(random: Random) -> Example:
         style = random.choices(list(SHARES), list(SHARES.values()))[0]
         is_old = style in (*OLD_FORMS, *PARTIAL_FORMS, partial.archive_day, refusals.quantity)
         is_old |= style is refusals.several and random.random() < 0.5
-        writer = _draw_date(random, ARCHIVE_YEARS if is_old else MODERN_YEARS, style in (Writer.numeric, Writer.year_first))
+        writer = _draw_date(
+            random, ARCHIVE_YEARS if is_old else MODERN_YEARS, style in (Writer.numeric, Writer.year_first)
+        )
         text, transcript = style(writer)
         if style in (*PARTIAL_FORMS, refusals.quantity):
             text = _in_archive(writer, text)
@@ -90,7 +92,9 @@ def _with_weekday_and_time(writer: Writer, style: Style, text: str, transcript: 
         text, transcript = shape.format(w=weekday, t=text), transcript + token
     if style is Writer.numeric and writer.chance(0.02):  # as Italian computers long wrote it
         text += " " + clock.digital_time(random, ".")
-    elif style in TAKE_TIME and writer.chance(0.15 if style is Writer.prose else 0.25 if style in TAKE_WEEKDAY else 0.1):
+    elif style in TAKE_TIME and writer.chance(
+        0.15 if style is Writer.prose else 0.25 if style in TAKE_WEEKDAY else 0.1
+    ):
         text = clock.with_time(random, text, writer.language)
     return text, transcript
 
@@ -121,7 +125,11 @@ def _in_archive(writer: Writer, text: str) -> str:
         text = with_label(writer, text)
     if writer.chance(0.04):
         place = writer.pick(phrases.FOLLOW_UPS).split()[0] if writer.chance(0.3) else ""
-        text += f" {place} {word}" if 0 < len(place) < 4 and place.isalpha() else random.choice((", {}", " ({})")).format(word)
+        text += (
+            f" {place} {word}"
+            if 0 < len(place) < 4 and place.isalpha()
+            else random.choice((", {}", " ({})")).format(word)
+        )
     return text
 
 

@@ -22,7 +22,9 @@ def old_month(writer: Writer) -> Example:
     year = writer.roman_year() if writer.chance(0.15) else writer.year
     if writer.chance(0.6 if month[0].isalpha() and "b" not in month[:5] else 0.2):
         if 1 <= writer.day <= 31:
-            day = random.choice((str(writer.day),) * 5 + (f"{writer.day}a", LATIN_DAYS[writer.day - 1], roman(writer.day)))
+            day = random.choice(
+                (str(writer.day),) * 5 + (f"{writer.day}a", LATIN_DAYS[writer.day - 1], roman(writer.day))
+            )
         day = random.choice(("die ", "die ", "")) + day + random.choice((" ", " ", " ", " mensis ", " die "))
         anno = random.choice(("", "", "anno ", "anno Domini ", "A.D. ", "Ao "))
         shape = random.choice(("{d}{m} {y}",) * 3 + ("{y} {d}{m}", "{y}, {d}{m}"))

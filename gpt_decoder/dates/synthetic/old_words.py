@@ -18,7 +18,12 @@ LATIN_MONTHS = [
     "Decembris Decembris Decembri",
 ]
 # The last four months are named after the numbers 7 to 10, and clerks wrote them so.
-NUMBERED_MONTHS = {9: ("7", "7", "7", "VII"), 10: ("8", "8", "8", "VIII"), 11: ("9", "9", "9", "IX"), 12: ("X", "X", "10")}
+NUMBERED_MONTHS = {
+    9: ("7", "7", "7", "VII"),
+    10: ("8", "8", "8", "VIII"),
+    11: ("9", "9", "9", "IX"),
+    12: ("X", "X", "10"),
+}
 NUMBERED_ENDINGS = ("bre", "bre", "bre", "bre", "ber", "bris", "br", "br.", "bro")
 _FIRST_TEN = "prima secunda tertia quarta quinta sexta septima octava nona decima".split()
 LATIN_DAYS = [

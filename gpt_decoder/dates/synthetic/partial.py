@@ -16,17 +16,24 @@ def any_year(writer: Writer) -> str:
 def month(writer: Writer) -> Example:
     """mars 1957; 03/1957; ?? March 1957."""
     random, year = writer.random, writer.year
-    name, transcript = old_month_name(writer) if writer.chance(0.05) else writer.month_name(), f"{year}-{writer.month:02}"
+    name, transcript = (
+        old_month_name(writer) if writer.chance(0.05) else writer.month_name(),
+        f"{year}-{writer.month:02}",
+    )
     if writer.chance(0.02):
         years, written = both_years(writer)
         return f"{writer.month_name(0.6)} {years}", f"{written}-{writer.month:02}"
     if writer.chance(0.72):
         linked = writer.chance(0.7 if writer.language in ("es", "pt") else 0.08)
-        return name + (writer.pick(BEFORE_YEAR) if linked else random.choice((" ",) * 7 + (", ",))) + any_year(writer), transcript
+        return name + (writer.pick(BEFORE_YEAR) if linked else random.choice((" ",) * 7 + (", ",))) + any_year(
+            writer
+        ), transcript
     unknown, separator = random.choice(("??", "xx", "__", "--", "..")), random.choice("//-.. ")
     if writer.chance(0.2):
         # After a year ending in 00 to 11, the number could end a range too. The calendar sees to that.
-        return f"{year}{random.choice('---/')}{writer.month:02}", transcript.replace("-", ":" if year % 100 < 12 else "-")
+        return f"{year}{random.choice('---/')}{writer.month:02}", transcript.replace(
+            "-", ":" if year % 100 < 12 else "-"
+        )
     texts = (
         *[f"{writer.digits(writer.month)}{separator}{year}"] * 4,
         *[f"{name}{separator}{year}", f"{year}{separator}{writer.month_name()}"] * 2,
@@ -99,7 +106,9 @@ def period(writer: Writer) -> Example:
 
 
 def qualifier(writer: Writer, own: dict[str, list[str]], anywhere: list[str]) -> str:
-    return writer.random.choice(anywhere) if writer.chance(0.6 if writer.language == "en" else 0.25) else writer.pick(own)
+    return (
+        writer.random.choice(anywhere) if writer.chance(0.6 if writer.language == "en" else 0.25) else writer.pick(own)
+    )
 
 
 def approximately(writer: Writer) -> str:
@@ -129,7 +138,9 @@ def qualified(writer: Writer) -> Example:
         return text, transcript
     if style in (year, month) and writer.chance(0.06):
         since = writer.chance(0.5)
-        return writer.pick(phrases.SINCE if since else phrases.UNTIL).format(text), f"{transcript}:" if since else f":{transcript}"
+        return writer.pick(phrases.SINCE if since else phrases.UNTIL).format(
+            text
+        ), f"{transcript}:" if since else f":{transcript}"
     shape, marked = random.choices(
         (
             (approximately(writer), "{}~"),

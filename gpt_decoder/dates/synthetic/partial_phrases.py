@@ -63,14 +63,22 @@ AFTER = by_language(
     "depois de {}|depois de {}|após {}|depois do {}|posterior a {}",
     "na {}|na {}|na {}|kort na {}|{} of later",
 )
-APPROXIMATE_ANYWHERE = "c. {}|c. {}|c. {}|c.{}|c {}|ca. {}|ca. {}|ca {}|circa {}|circa {}|~{}|± {}|{}~|cca {}".split("|")
+APPROXIMATE_ANYWHERE = "c. {}|c. {}|c. {}|c.{}|c {}|ca. {}|ca. {}|ca {}|circa {}|circa {}|~{}|± {}|{}~|cca {}".split(
+    "|"
+)
 APPROXIMATE_ANYWHERE += "ABT {}|ABT {}|ABT {}|Abt. {}|EST {}|EST {}|Est. {}|CAL {}|CAL {}|Calc. {}".split("|")
 UNCERTAIN_ANYWHERE = "{}?|{}?|{} ?|{} (?)|{} (?)|{}(?)|{} [?]|[{}?]|?{}|{}??".split("|")
 BEFORE_ANYWHERE = "BEF {}|BEF {}|BEF {}|Bef. {}|<{}|< {}|ante {}|../{}".split("|")
 AFTER_ANYWHERE = "AFT {}|AFT {}|AFT {}|Aft. {}|>{}|> {}|post {}|{}/..".split("|")
 # With a month or a year these are bounds. With a day they are a validity, which names that day.
 SINCE = by_language(
-    "depuis {}|à partir de {}", "since {}|from {}|FROM {}", "desde {}", "seit {}|ab {}", "dal {}", "desde {}", "sinds {}"
+    "depuis {}|à partir de {}",
+    "since {}|from {}|FROM {}",
+    "desde {}",
+    "seit {}|ab {}",
+    "dal {}",
+    "desde {}",
+    "sinds {}",
 )
 UNTIL = by_language("jusqu'en {}", "until {}|TO {}|by {}", "hasta {}", "bis {}", "fino al {}", "até {}", "tot {}")
 DAY_ARTICLES = by_language("le", "the", "el", "dem|den", "il", "o dia", "de")

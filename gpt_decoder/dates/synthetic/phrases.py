@@ -216,7 +216,8 @@ ALTERNATIVES = by_language(
 RELATIVE = by_language(
     "hier|demain|aujourd'hui|avant-hier|après-demain|{weekday} prochain|{weekday} dernier|ce soir"
     "|{day} {month} prochain"
-    "|{day} {month} dernier|l'an dernier|l'année prochaine|au siècle dernier|{day} {month} de l'année prochaine",
+    "|{day} {month} dernier"
+    "|l'an dernier|l'année prochaine|au siècle dernier|{day} {month} de l'année prochaine",
     "yesterday|tomorrow|today|now|next {weekday}|last {weekday}|this {weekday}|tonight|{month} {day} next year"
     "|{day} {month} last year|next {month}|last year|last century",
     "el año pasado|ayer|mañana|hoy|anteayer|el próximo {weekday}|el {weekday} pasado|{day} de {month} del año pasado",

@@ -66,7 +66,9 @@ def days(start: Writer, end: Writer) -> Example:
         text = _link(start, lead, f"{end.day:02}.{end.month:02}.{end.year}", 0.3)
     elif start.language == "en" and start.chance(0.6):
         second = second if one_month else f"{second_month} {second}"
-        text = _link(start, f"{first_month} {first}", second, 0.2) + start.random.choice((", ", ", ", " ")) + str(end.year)
+        text = (
+            _link(start, f"{first_month} {first}", second, 0.2) + start.random.choice((", ", ", ", " ")) + str(end.year)
+        )
     else:
         first = first if one_month else f"{first}{to_month}{first_month}"
         text = _link(start, first, f"{second}{to_month}{second_month}") + _of_year(end)
@@ -121,7 +123,9 @@ def date_range(start: Writer) -> Example:
     style = random.choices((years, months, days, whole_dates, decades, centuries), (29, 16, 25, 17, 4, 9))[0]
     gap = random.choice((1, 1, 2, random.randint(1, 10), random.randint(1, 10), random.randint(1, 90)))
     gap = -gap if start.chance(0.05) else 0 if style is whole_dates and start.chance(0.3) else gap
-    end = replace(start, year=min(max(start.year + gap, 1000), 2199), month=random.randint(1, 12), day=random.randint(1, 31))
+    end = replace(
+        start, year=min(max(start.year + gap, 1000), 2199), month=random.randint(1, 12), day=random.randint(1, 31)
+    )
     if style is years and start.chance(0.07):  # each end has its own qualifier
         about = random.choice(("c. {}", "ca. {}", "vers {}", "um {}", "ABT {}"))
         shapes = random.choice(((about, about), ("{}", about), ("{}?", "{}"), ("{}?", "{}?"), ("{} (?)", "{}")))

@@ -33,7 +33,9 @@ def _span(writer: Writer) -> str:
     if not writer.chance(0.45):
         return span
     one = {"fr": "une", "en": "a", "es": "una", "de": "eine", "it": "un", "pt": "uma", "nl": "een"}[writer.language]
-    return span.replace(str(count), one if count == 1 and writer.chance(0.6) else in_words(random, count, writer.language))
+    return span.replace(
+        str(count), one if count == 1 and writer.chance(0.6) else in_words(random, count, writer.language)
+    )
 
 
 def incomplete(writer: Writer) -> Example:
@@ -117,7 +119,9 @@ def relative(writer: Writer) -> Example:
         offset = writer.pick(phrases.OFFSETS).format(span=_span(writer), **names)
         return f"{offset} {_any_date(writer) if writer.chance(0.9) else partial.year(writer)[0]}", INCOMPLETE
     if kind < 0.65:
-        offset = writer.pick(phrases.OFFSETS_AFTER) if writer.chance(0.4) else writer.random.choice(("+ {span}", "+{span}"))
+        offset = (
+            writer.pick(phrases.OFFSETS_AFTER) if writer.chance(0.4) else writer.random.choice(("+ {span}", "+{span}"))
+        )
         return f"{_any_date(writer)} {offset.format(span=_span(writer))}", INCOMPLETE
     if kind < 0.87:
         return writer.pick(phrases.RELATIVE).format(**names), INCOMPLETE
@@ -166,8 +170,11 @@ def several(writer: Writer) -> Example:
         approximately(writer).format(link.format(year, next_year)),
         link.format(f"{writer.day} {month} {year}", next_year),
         random.choice(("{}, {}", "{}; {}", "{} ({})", "{} {}")).format(year, next_year),
-        f"{approximately(writer).format(year)}{random.choice(',;')} {ordinary_word(random, writer.language)} {next_year}",
-        writer.pick(CENTURIES).format(link.format(*(partial.century_rank(writer, 11 + year % 9 + n, 0.5) for n in (0, 1)))),
+        approximately(writer).format(year)
+        + f"{random.choice(',;')} {ordinary_word(random, writer.language)} {next_year}",
+        writer.pick(CENTURIES).format(
+            link.format(*(partial.century_rank(writer, 11 + year % 9 + n, 0.5) for n in (0, 1)))
+        ),
     )
     return random.choice(texts), SEVERAL
 
@@ -175,7 +182,9 @@ def several(writer: Writer) -> Example:
 def quantity(writer: Writer) -> Example:
     """A number that could be a year, but for the word beside it."""
     random = writer.random
-    label = random.choice((writer.pick(COUNTERS), writer.pick(COUNTERS), "Inv.", "Inv.-Nr.", "lot n°", "ID", "cote", "$"))
+    label = random.choice(
+        (writer.pick(COUNTERS), writer.pick(COUNTERS), "Inv.", "Inv.-Nr.", "lot n°", "ID", "cote", "$")
+    )
     unit = random.choice(phrases.UNITS) if writer.chance(0.7) else ordinary_word(random, writer.language)
     amount = random.choice((writer.year,) * 4 + (f"{writer.year}-{writer.year + writer.day}",))
     if writer.chance(0.5):

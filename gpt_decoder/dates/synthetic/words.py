@@ -140,7 +140,9 @@ def _ordinary_words(language: str) -> list[str]:
     taken = set(months_near())
     for other in LANGUAGES:
         taken |= {fold(name) for day in range(7) for names in weekday_names(other, day) for name in names}
-        taken |= {fold(spelling(n, other, form)) for n in [*range(1, 32), 100, 1000] for form in ("cardinal", "ordinal")}
+        taken |= {
+            fold(spelling(n, other, form)) for n in [*range(1, 32), 100, 1000] for form in ("cardinal", "ordinal")
+        }
     return sorted({word for name in names for word in re.findall(r"[^\W\d]{3,}", name) if fold(word) not in taken})
 
 

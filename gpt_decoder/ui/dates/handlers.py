@@ -82,11 +82,22 @@ class Dates:
                     raise
                 yield results.encodings(request["encoding"] or "utf-8")
                 return
-        sheets, header_row = table.sheets if isinstance(table, Workbook) else [], 0 if layout.header is None else layout.header + 1
-        yield {"html": results.first_rows(layout), "sheets": sheets, "sheet": layout.grid.sheet, "header_row": header_row}
+        sheets, header_row = (
+            table.sheets if isinstance(table, Workbook) else [],
+            0 if layout.header is None else layout.header + 1,
+        )
+        yield {
+            "html": results.first_rows(layout),
+            "sheets": sheets,
+            "sheet": layout.grid.sheet,
+            "header_row": header_row,
+        }
 
     def on_convert(self, request: Request, file: str | None) -> Iterator[Update]:
-        options, columns = checked_options(request["order"], request["max_year"], request["partial"]), request["columns"]
+        options, columns = (
+            checked_options(request["order"], request["max_year"], request["partial"]),
+            request["columns"],
+        )
         if not file or not isinstance(columns, list) or not columns:
             raise Refusal("dates.no_file")
         with self.page.gates.file.ticket() as places, tempfile.TemporaryDirectory() as scratch:

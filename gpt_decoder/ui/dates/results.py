@@ -64,7 +64,11 @@ def first_rows(layout: Layout) -> Markup:
     below = [row for row in grid.widths if header is None or row > header][:FIRST_ROWS]
     head = tag("thead", tag("tr", tag("th", say("dates.row"), scope="col"), *map(heading, places)))
     sheet = tag("table", head, tag("tbody", *map(line, above + below)), class_="plain", id="first-rows")
-    return tag("div", hint(say("dates.guess" if layout.places else "dates.no_guess")), scrolling(sheet, say("dates.first_rows")))
+    return tag(
+        "div",
+        hint(say("dates.guess" if layout.places else "dates.no_guess")),
+        scrolling(sheet, say("dates.first_rows")),
+    )
 
 
 def preview(job: FileJob) -> Markup:
@@ -78,12 +82,21 @@ def preview(job: FileJob) -> Markup:
     )
     first = heapq.nsmallest(PREVIEW_ROWS, filled, key=lambda cell: (cell[3].iso is not None, not cell[3].warnings))
     rows = [
-        [f"{letter(place)}{row + 1}", _shortened(text, 80), result.iso or "", say(f"status.{result.status}"), joined(" ", *remarks(result))]
+        [
+            f"{letter(place)}{row + 1}",
+            _shortened(text, 80),
+            result.iso or "",
+            say(f"status.{result.status}"),
+            joined(" ", *remarks(result)),
+        ]
         for row, place, text, result in first
     ]
     headings = [say(f"dates.{key}") for key in ("cell", "text", "iso", "status", "remarks")]
     caption = say("dates.preview", shown=len(rows), count=job.size - dict(counts).get("blank", 0))
     totals = [say("dates.count", status=say(f"status.{outcome}"), count=count) for outcome, count in counts]
-    said = notice(joined(" · ", *totals) if totals else say("dates.no_rows")), *(tag("p", each) for each in summary.findings(job))
+    said = (
+        notice(joined(" · ", *totals) if totals else say("dates.no_rows")),
+        *(tag("p", each) for each in summary.findings(job)),
+    )
     download = tag("a", say("dates.download"), id="download", class_="button primary")  # static/dates.js aims it
     return tag("div", *said, download, hint(caption), table(headings, rows, caption))
