@@ -52,8 +52,8 @@ class Evidence:
     @cached_property
     def phrases(self) -> set[str]:
         """What may be misspelt. "Nov" is not: it is a month, and no slip for "nove"."""
-        words = [word for word in self.words if word not in _every_month_name()]
-        return {"".join(words[start : start + length]) for start in range(len(words)) for length in (1, 2, 3, 4)}
+        starts = [index for index, word in enumerate(self.words) if word not in _every_month_name()]
+        return {"".join(self.words[start : start + length]) for start in starts for length in (1, 2, 3, 4)}
 
     def _has_word(self, names: frozenset[str]) -> bool:
         return not names.isdisjoint(self.words) or any(len(name) > 2 and name in self.letters for name in names)
@@ -79,7 +79,7 @@ class Evidence:
         if not 1 <= int(field) <= 12:
             return self._take_digits(field, unused)
         full, short = _month_names(int(field))
-        if any(name in self.text for name in full) or any(name in self.text for name in short):
+        if any(name in self.text for name in full) or any(name in self.text.replace("ae", "a") for name in short):
             return True
         return self._has_number(field, unused) or self._has_word_like(full, 0.65)
 

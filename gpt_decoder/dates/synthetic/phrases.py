@@ -275,7 +275,8 @@ STREETS = by_language(
 )
 NO_DATE = by_language(
     "inconnu|sans date|s.d.|néant|à définir|non renseigné|bonjour|date|oui|non|je ne sais pas|merci beaucoup",
-    "unknown|n/a|none|null|NaN|TBD|no date|undated|date unknown|deceased|private|n.d.|#N/A|#REF!|hello world|date|true|false|dd/mm/yyyy"
+    "unknown|n/a|none|null|NaN|TBD|no date|undated|date unknown|deceased|private"
+    "|n.d.|#N/A|#REF!|hello world|date|true|false|dd/mm/yyyy"
     "|YYYY-MM-DD|may I help",
     "desconocido|sin fecha|s/f|pendiente|hola|fecha|buenos días",
     "unbekannt|o.J.|o.D.|undatiert|ohne Datum|k.A.|offen|hallo|Datum|TT.MM.JJJJ",
