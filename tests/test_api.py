@@ -27,6 +27,7 @@ from gpt_decoder.ui.chat.markdown import render
 from gpt_decoder.ui.compare.layout import DEFAULTS
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
+from gpt_decoder.ui.models import Models
 from gpt_decoder.ui.replies import reply_to
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
@@ -371,7 +372,7 @@ def test_every_string_is_in_both_languages():
             # The engine's reason for refusing a constraint is in English, so the French goes without.
             assert english - {"reason"} == french, key
             assert entry["en"] != entry["fr"] or entry["en"] in THE_SAME_IN_FRENCH, key
-    assert set(STRINGS["table"]) == set(MESSAGES)
+    assert set(STRINGS["table"]) == set(MESSAGES) - {"no_such_column", "twin_columns"}  # the page has boxes to tick
 
 
 @pytest.mark.parametrize(

@@ -254,7 +254,9 @@ class TestCompiledCode:
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     @pytest.fixture
-    def compiles(self, capsys):
+    def compiles(self, capsys, monkeypatch):
+        monkeypatch.setattr(compiling, "_compiled", {})  # only a process's first kernel is announced
+
         def run():
             assert compiling.compile_cached(double, (1,))(4) == 8
             return "Compiling" in capsys.readouterr().err

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .transcript import INCOMPLETE, NOT_A_DATE, SEVERAL, WEEKDAYS
 
@@ -12,6 +12,7 @@ DEFAULT_MAX_YEAR = 2039
 
 FIXED_FIELDS = re.compile(r"(?:'(\d\d)|(\d{4}))-(\d\d)-(\d\d)")
 IN_TEXT_ORDER = re.compile(r"(\d\d)/(m?)(\d\d)/(\d\d|\d{4})")
+MONTH_OR_YEAR = re.compile(r"\d{4}(-\d\d)?")  # as a workbook may hold them
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,27 @@ class DateResult:
         object.__setattr__(self, "readings", list(self.readings))
         object.__setattr__(self, "warnings", list(self.warnings))
 
-
-def check_options(order: str | None, max_year: int) -> None:
-    if order is not None and order not in ORDERS:
-        raise ValueError(f"order must be None or one of {ORDERS}, not {order!r}.")
-    if not isinstance(max_year, int) or not FIRST_YEAR + 99 <= max_year <= LAST_YEAR:
-        raise ValueError(f"max_year must be a whole number from {FIRST_YEAR + 99} to {LAST_YEAR}, not {max_year!r}.")
+    def warned(self, *warnings: str) -> "DateResult":
+        return replace(self, warnings=list(dict.fromkeys([*self.warnings, *warnings])))
 
 
-def judge(transcript: str, confidence: float, order: str | None, max_year: int) -> DateResult:
+@dataclass(frozen=True)
+class Options:
+    order: str | None = None
+    max_year: int = DEFAULT_MAX_YEAR
+
+    def __post_init__(self) -> None:
+        if self.order is not None and self.order not in ORDERS:
+            raise ValueError(f"order must be None or one of {ORDERS}, not {self.order!r}.")
+        if not isinstance(self.max_year, int) or not FIRST_YEAR + 99 <= self.max_year <= LAST_YEAR:
+            raise ValueError(
+                f"max_year must be a whole number from {FIRST_YEAR + 99} to {LAST_YEAR}, not {self.max_year!r}."
+            )
+
+
+def judge(transcript: str, confidence: float, options: Options, doubts: tuple[str, ...] | None = None) -> DateResult:
+    """`doubts`, even if empty, means that the transcript cannot be relied on. A doubtful refusal is still a refusal."""
+    order, max_year = options.order, options.max_year
     refusals = {
         INCOMPLETE: ("incomplete", ()),
         NOT_A_DATE: ("not_a_date", ()),
@@ -43,10 +56,12 @@ def judge(transcript: str, confidence: float, order: str | None, max_year: int) 
     if transcript in refusals:
         status, reasons = refusals[transcript]
         return DateResult(status, warnings=reasons, confidence=confidence)
-    written, weekday = _split_weekday(transcript)
+    written, weekday = split_weekday(transcript)
+    if MONTH_OR_YEAR.fullmatch(written):
+        return DateResult("incomplete", confidence=confidence)
     fields = _fields(written, order)
-    if not fields:
-        return DateResult("unsure", confidence=confidence)
+    if doubts is not None or not fields:
+        return DateResult("unsure", warnings=doubts or (), confidence=confidence)
 
     year = next(iter(fields.values()))[0]
     if len(year) == 4 and not FIRST_YEAR <= int(year) <= LAST_YEAR:
@@ -65,13 +80,16 @@ def judge(transcript: str, confidence: float, order: str | None, max_year: int) 
     return DateResult("ok", dates[0].isoformat(), [], warnings, confidence)
 
 
-def proven_order(transcript: str, order: str | None, max_year: int) -> str | None:
-    """Day first ("DMY") or month first ("MDY"), if these three numbers are a date in that order only."""
-    dates = _existing(_fields(_split_weekday(transcript)[0], order), max_year)
-    return next(iter(dates)) if len(dates) == 1 and "YMD" not in dates else None
+def possible_orders(transcript: str, max_year: int) -> dict[str, str]:
+    """For three numbers in the text's own order, the date that each order makes of them, if any."""
+    written = split_weekday(transcript)[0]
+    if not (match := IN_TEXT_ORDER.fullmatch(written)):
+        return {}
+    orders = ORDERS if len(match[4]) == 2 else ORDERS[:2]
+    return {order: day.isoformat() for order in orders for day in _existing(_fields(written, order), max_year).values()}
 
 
-def _split_weekday(transcript: str) -> tuple[str, int | None]:
+def split_weekday(transcript: str) -> tuple[str, int | None]:
     return (transcript[:-5], WEEKDAYS.index(transcript[-5:])) if transcript.endswith(WEEKDAYS) else (transcript, None)
 
 
