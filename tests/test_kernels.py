@@ -15,7 +15,7 @@ from gpt_decoder.engine.seq2seq import start_on_pytorch
 from gpt_decoder.kernels import compiling, team
 from gpt_decoder.kernels.packing import block_matrices
 from gpt_decoder.kernels.seq2seq import Seq2Seq
-from gpt_decoder.kernels.weights import HADAMARD, bits_of, empty_matrices, write_matrix
+from gpt_decoder.kernels.weights import HADAMARD, bits_of
 
 
 def relative_error(logits, expected):
@@ -284,15 +284,3 @@ class TestCompiledCode:
         monkeypatch.setattr(compiling, "add_machine_code", None)
         monkeypatch.setattr(compiling, "machine_code_of", None)
         assert compiles()
-
-
-def test_error_feedback_halves_the_error_of_int4_on_inputs_that_go_together():
-    torch.manual_seed(0)
-    weight, inputs = torch.randn(32, 64), torch.randn(500, 6) @ torch.randn(6, 64) + 0.3 * torch.randn(500, 64)
-
-    def error(products):
-        matrices = empty_matrices(1, 32, 64, bits=4)
-        write_matrix(matrices, 0, weight, products)
-        return (inputs @ (torch.from_numpy(unpacked(matrices, 0)).float() - weight).T).square().mean()
-
-    assert error((inputs.T @ inputs / 500)[None]) < error(None) / 2

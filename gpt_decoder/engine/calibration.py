@@ -1,6 +1,5 @@
 """How large each input of each matrix is, measured on a short text, so that rounding can spare the large ones."""
 
-import threading
 from collections.abc import Callable, Mapping
 from itertools import cycle
 from pathlib import Path
@@ -9,11 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from ..kernels.coverage import bits_for
-from ..kernels.packing import block_matrices
-from ..kernels.weights import GROUP
 from .streamed_model import StreamedLinear, streamed_model
 from .threads import map_on_threads
 
@@ -35,13 +30,10 @@ def calibration_batches(config: Any, tokenizer: Any) -> list[Tensor]:
 
 
 def measure_inputs(
-    config: Any, weights: Mapping[str, Tensor], tokenizer: Any, bits: int, progress: Callable[[float], None]
-) -> tuple[dict[str, np.ndarray], dict[str, Tensor]]:
-    """For each linear module, by name, the mean square of each input; and for int4, the inputs' products too."""
-    batches, lock, products = calibration_batches(config, tokenizer), threading.Lock(), dict[str, Tensor]()
-    coarse = tuple(
-        names[0] for kind, names in block_matrices(config).items() if names and bits_for(config, kind, bits) == 4
-    )
+    config: Any, weights: Mapping[str, Tensor], tokenizer: Any, progress: Callable[[float], None]
+) -> dict[str, np.ndarray]:
+    """For each linear module, by name, the mean square of each of its inputs."""
+    batches = calibration_batches(config, tokenizer)
     jobs = [(batch, streamed_model(config, weights), dict[str, np.ndarray]()) for batch in batches]
 
     @torch.no_grad()
@@ -51,13 +43,6 @@ def measure_inputs(
 
         def record(module: Any, inputs: tuple[Tensor]) -> None:
             squares[module.name] = inputs[0].square().mean(dim=(0, 1)).numpy()
-            if module.name.endswith(coarse):
-                groups = (
-                    functional.pad(inputs[0], (0, -inputs[0].shape[2] % GROUP)).flatten(0, 1).unflatten(1, (-1, GROUP))
-                )
-                share = torch.einsum("tgi,tgj->gij", groups, groups) / (len(groups) * len(batches))
-                with lock:
-                    products[module.name] = share + products.get(module.name, 0)
             progress(sum(len(each) for *_, each in jobs) / len(jobs) / (len(linears) + 1))
 
         for linear in linears:
@@ -65,4 +50,4 @@ def measure_inputs(
         record(model.lm_head, (model.model(batch, use_cache=False).last_hidden_state,))
 
     map_on_threads(read, jobs)
-    return {name: np.mean([squares[name] for *_, squares in jobs], axis=0) for name in jobs[0][2]}, products
+    return {name: np.mean([squares[name] for *_, squares in jobs], axis=0) for name in jobs[0][2]}

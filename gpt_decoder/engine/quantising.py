@@ -41,11 +41,11 @@ def quantise(
 
     abandoned = False
     try:
-        squares, products = measure_inputs(config, weights, tokenizer, bits, calibrating)
+        squares = measure_inputs(config, weights, tokenizer, calibrating)
     finally:
         abandoned = True
     return_freed_memory()
-    packer = Packer(config, weights, "model", config.num_hidden_layers, squares, bits, products)
+    packer = Packer(config, weights, "model", config.num_hidden_layers, squares, bits)
     with on_one_thread():
         return packer.pack(["lm_head"], not tied, lambda share: progress("packing", (1 + share) / 2))
 

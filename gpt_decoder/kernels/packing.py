@@ -66,14 +66,12 @@ class Packer:
         layers: int,
         input_squares: Mapping[str, np.ndarray] | None = None,
         bits: int = 8,
-        input_products: dict[str, Tensor] | None = None,
     ) -> None:
         """`weights` is a state dict, or a Checkpoint. `stack` is the name of the stack's module in it.
 
-        `input_squares` has, for each linear module, the mean square of each of its inputs. `input_products` is as in
-        write_matrix, and is used up.
+        `input_squares` has, for each linear module, the mean square of each of its inputs.
         """
-        self.input_squares, self.input_products, self.bits = input_squares or {}, input_products or {}, bits
+        self.input_squares, self.bits = input_squares or {}, bits
         self.config, self.weights, self.stack = config, weights, stack
         self.blocks = [f"{stack}.layers.{layer}" for layer in range(layers)]
 
@@ -132,6 +130,6 @@ class Packer:
                 matrices.input_scales[layer, : weight.shape[1]] = balance(weight, self.input_squares[modules[0]])
             if f"{modules[0]}.bias" in self.weights:
                 matrices.biases[layer, : len(weight)] = floats_of(self._joined(modules, "bias"))
-            write_matrix(matrices, layer, weight, self.input_products.pop(modules[0], None))
+            write_matrix(matrices, layer, weight)
             progress((layer + 1) / len(layers))
         return matrices

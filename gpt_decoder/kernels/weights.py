@@ -64,19 +64,15 @@ def bits_of(matrices: Matrices) -> int:
     return 2 * matrices.values.shape[4]
 
 
-def write_matrix(matrices: Matrices, layer: int, weight: Tensor, input_products: Tensor | None = None) -> None:
-    """Quantise one layer's weight, [outputs, inputs]. Its input scales must be set first.
-
-    `input_products`, for int4, is the mean product of each two inputs of a group: [groups, GROUP, GROUP].
-    """
+def write_matrix(matrices: Matrices, layer: int, weight: Tensor) -> None:
+    """Quantise one layer's weight, [outputs, inputs]. Its input scales must be set first."""
     input_scales, rotation = torch.from_numpy(matrices.input_scales[layer]), torch.from_numpy(HADAMARD / GROUP)
-    feedback = None if input_products is None else _feedback(input_products, input_scales)
-    count = round_up(WEIGHTS_AT_ONCE * (1 if feedback is None else 4) // len(input_scales) or 1, TILE)
+    count = round_up(WEIGHTS_AT_ONCE // len(input_scales) or 1, TILE)
     for start in range(0, len(weight), count):
         rows = weight[start : start + count].float()
         rows = functional.pad(rows, (0, len(input_scales) - rows.shape[1], 0, -len(rows) % TILE)) / input_scales
         groups = rows.reshape(-1, TILE, len(input_scales) // GROUP, GROUP) @ rotation
-        values, scales = _round_to_int8(groups) if bits_of(matrices) == 8 else _round_to_int4(groups, feedback)
+        values, scales = _round_to_int8(groups) if bits_of(matrices) == 8 else _round_to_int4(groups)
         tiles, fours = (
             slice(start // TILE, (start + count) // TILE),
             values.view(torch.int32).unflatten(-1, (-1, PLANES)),
@@ -85,28 +81,7 @@ def write_matrix(matrices: Matrices, layer: int, weight: Tensor, input_products:
         matrices.scales[layer, tiles] = finite(scales)[..., 0].transpose(1, 2).view(torch.int16)
 
 
-def _feedback(input_products: Tensor, input_scales: Tensor) -> Tensor:
-    """As in GPTQ (Frantar et al., 2022): how much each later weight of a group must move to make up for one's error."""
-    products, scales = input_products.double(), input_scales.double().view(-1, GROUP)
-    squares = products.diagonal(dim1=1, dim2=2)
-    # The calibration text is short, so it is not wholly trusted.
-    products = products + torch.diag_embed(0.1 * (squares + squares.median()) + 1e-20)
-    rotation = torch.from_numpy(HADAMARD).double() * scales[:, None, :]
-    factor = torch.linalg.cholesky(torch.linalg.inv(rotation @ products @ rotation.mT), upper=True)
-    return (factor / factor.diagonal(dim1=1, dim2=2)[..., None]).mT.float().contiguous()
-
-
-def _with_feedback(values: Tensor, feedback: Tensor) -> Tensor:
-    """Round a group's weights one after another, each moved first for the errors so far. `values` are in steps."""
-    wanted = values.flatten(0, 1).permute(1, 2, 0).contiguous()  # [groups, GROUP, outputs]
-    errors = torch.empty_like(wanted)
-    for index in range(GROUP):
-        moved = wanted[:, index : index + 1].sub_(feedback[:, index : index + 1, :index] @ errors[:, :index])
-        errors[:, index : index + 1] = moved - moved.floor().clamp_(-8, 7).add_(0.5)
-    return wanted.permute(2, 0, 1).reshape(values.shape).contiguous()
-
-
-def _round_to_int4(groups: Tensor, feedback: Tensor | None) -> tuple[Tensor, Tensor]:
+def _round_to_int4(groups: Tensor) -> tuple[Tensor, Tensor]:
     """Sixteen even levels. Each group takes the step that leaves it the least error, even if that clips its largest."""
     size = groups.square().mean(dim=-1, keepdim=True).sqrt().clamp_min(1e-20)
     scales, best = size, torch.zeros_like(size)
@@ -116,14 +91,7 @@ def _round_to_int4(groups: Tensor, feedback: Tensor | None) -> tuple[Tensor, Ten
         fitted = match / energy  # the least-squares step for these levels
         scales, best = torch.where(fitted * match > best, fitted, scales), torch.maximum(best, fitted * match)
     scales = scales.bfloat16()
-    values = groups / scales.float()
-    low, high = (
-        (values if feedback is None else _with_feedback(values, feedback))
-        .floor_()
-        .clamp_(-8, 7)
-        .add_(8)
-        .chunk(2, dim=-1)
-    )
+    low, high = (groups / scales.float()).floor_().clamp_(-8, 7).add_(8).chunk(2, dim=-1)
     return low.add(high, alpha=16).to(torch.uint8), scales
 
 
