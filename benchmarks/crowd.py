@@ -150,6 +150,7 @@ def crowds(app: App, engine: Engine) -> None:
         (crowd(title, visits, engine) for title, visits in (("All chatting", chats), ("Over the three tabs", mixed))),
     )
     beside_long_jobs(app)
+    print(f"The app's memory peaked at {app.memory('VmHWM'):,} MB.")
 
 
 if __name__ == "__main__":

@@ -17,11 +17,12 @@ from .batch import Batch
 from .run import Run
 from .storage import Storage
 
-CHEAP_ROWS = 4  # a step of this many tokens costs little more than a step of one
+CHEAP_ROWS = 4  # the kernels take rows four at a time, and that step costs up to half as much again as one row's
 MOST_ROWS = 8
-WORTHWHILE = 0.3  # the chance of being accepted at which a token earns its row
-SURE = 0.75  # and the same past CHEAP_ROWS
-FIRST_RATES = {6: 0.8, 3: 0.5, 2: 0.25, 1: 0.1, "model": 0.7}
+WORTHWHILE = 0.5  # so a draft's first token must have this chance of being accepted, and the next two ride along
+SURE = 0.75  # the chance at which a token past CHEAP_ROWS earns its row
+FAINT = 0.15  # below this chance, the draft model is not asked for another token
+FIRST_RATES = {6: 0.8, 3: 0.4, 2: 0.25, 1: 0.1, "model": 0.7}
 
 
 @dataclass
@@ -40,10 +41,10 @@ class Acceptance:
 
     def length(self, kind: Any, others: int) -> int:
         """How long a draft is worth checking, beside this many other rows."""
-        count = 0
-        while (rows := others + count + 2) <= MOST_ROWS:
-            if self.rates[kind] ** (count + 1) < (WORTHWHILE if rows <= CHEAP_ROWS else SURE):
-                break
+        if self.rates[kind] < WORTHWHILE:
+            return 0
+        count = max(0, CHEAP_ROWS - others - 1)
+        while others + count + 2 <= MOST_ROWS and self.rates[kind] ** (count + 1) >= SURE:
             count += 1
         return count
 
@@ -83,7 +84,7 @@ class ModelDrafter(LookupDrafter):
         acceptance, draft, chance = self.acceptance_of(run), list[int](), 1.0
         # A draft model that is mostly wrong still gets a try now and then, since the text may become easier.
         count = acceptance.length("model", others) or int(len(tokens) % 8 == 0)
-        while len(draft) < min(count, most) and chance > WORTHWHILE / 2:
+        while len(draft) < min(count, most) and chance > FAINT:
             logits = self._logits_after(tokens + draft)[: self.vocab_size]
             draft.append(run.progress.policy.guess(logits, tokens + draft))
             chance *= min(1.0, 2 * float(softmax(logits).max()))
