@@ -98,4 +98,6 @@ def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
 def token_text(tokenizer: Any, token_id: int) -> str:
     """A token on its own, as it would follow another. A piece of a character is U+FFFD."""
     added = token_bytes(tokenizer, token_id, previous=token_id)
-    return tokenizer.decode([token_id]) if added is None else added.decode(errors="replace")
+    if added is None:
+        return tokenizer.decode([token_id], clean_up_tokenization_spaces=False)
+    return added.decode(errors="replace")
