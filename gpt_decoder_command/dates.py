@@ -33,6 +33,9 @@ def declare_dates(parser: ArgumentParser) -> None:
         default=DEFAULT_MAX_YEAR,
         help="the latest that a two-digit year can mean (default: %(default)s)",
     )
+    parser.add_argument(
+        "--partial", action="store_true", help="also read months, years, ranges and approximate dates, into ISO 8601-2"
+    )
     parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
     parser.add_argument("--model", default="dates", help="another date checkpoint")
     parser.set_defaults(run="dates:run_dates")

@@ -236,15 +236,22 @@ def test_a_workbooks_copy_loses_nothing(convert):
     assert (frame["total"][0], frame.columns[2], frame.iloc[0, 2]) == (120, "<date> & co_iso", "2021-03-03")
 
 
-def test_a_chosen_sheet_and_a_cell_shown_as_a_month(convert):
+@pytest.mark.parametrize(
+    ("flags", "added"),
+    [
+        ((), [None, "incomplete", "needs_partial"]),
+        (("--partial",), ["2021-03", "ok", None, "2021-03-01", "2021-03-31"]),
+    ],
+)
+def test_a_chosen_sheet_and_a_cell_shown_as_a_month(convert, flags, added):
     book = openpyxl.Workbook()
     for sheet in (book.active, book.create_sheet("Données")):
         sheet.append(["date"])
         sheet.append([datetime.date(2021, 3, 1)])
     sheet["A2"].number_format = '[$-40C]mmmm" de "yyyy'
-    copy = openpyxl.load_workbook(io.BytesIO(convert(saved(book), "--sheet", "Données", name="in.xlsx")))
+    copy = openpyxl.load_workbook(io.BytesIO(convert(saved(book), "--sheet", "Données", *flags, name="in.xlsx")))
     assert copy.active.max_column == 1
-    assert [cell.value for cell in copy["Données"][2][1:]] == [None, "incomplete", None]
+    assert [cell.value for cell in copy["Données"][2][1:]] == added
 
 
 def test_a_workbook(convert):

@@ -1,6 +1,5 @@
 """gpt-decoder dates."""
 
-import dataclasses
 import json
 import sys
 import tempfile
@@ -23,7 +22,7 @@ STANDARD_STREAM = Path("-")
 
 
 def run_dates(flags: Namespace) -> None:
-    options = Options(flags.order, flags.max_year)
+    options = Options(flags.order, flags.max_year, flags.partial)
     names_a_file = len(flags.inputs) == 1 and flags.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
     if names_a_file or flags.column or any(each is not None for each in (flags.output, flags.sheet, flags.header_row)):
         _translate_file(flags, options)
@@ -50,7 +49,7 @@ def _translate_texts(flags: Namespace, options: Options) -> None:
     for text, reading in zip(texts, readings, strict=True):
         result = reading.judged(options)
         plain = f"{result.iso or ''}\t{result.status}\t{notes(result)}".rstrip()
-        print(json.dumps({"text": text, **dataclasses.asdict(result)}) if flags.json else plain)
+        print(json.dumps({"text": text, **result.as_json(options.partial)}) if flags.json else plain)
 
 
 def _translate_file(flags: Namespace, options: Options) -> None:

@@ -27,9 +27,9 @@ def calibrate(translator: DateTranslator) -> float:
     random = Random("calibration")
     texts, transcripts = zip(*(draw_example(random) for _ in range(EXAMPLES)), strict=True)
     translator.threshold = 0.0
-    results = translator.translate_many(texts, order="DMY")
+    results = translator.translate_many(texts, order="DMY", partial=True)
     return lowest_safe_threshold(
-        (result.confidence, result.iso == judge(transcript, 1.0, Options("DMY")).iso)
+        (result.confidence, result.iso == judge(transcript, 1.0, Options("DMY", partial=True)).iso)
         for result, transcript in zip(results, transcripts, strict=True)
         if result.iso
     )

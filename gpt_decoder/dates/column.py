@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from .judge import ORDERS, DateResult, Options, judge, possible_orders
+from .judge import DateResult, Options, judge, split_weekday
+from .periods import IN_TEXT_ORDER, ORDERS, SIX_DIGITS, readings_of
 
 MANY_ROWS = 10  # when one row settles the order of so many, it may well be a typo
 EXCEL_EPOCH, SERIAL = date(1899, 12, 30), re.compile(r"\s*([1-9]\d{4})([.,]\d+)?\s*")
@@ -40,6 +41,21 @@ class Column:
         warnings = ["year_first"] * (order == "YMD") + ["order_from_one_row"] * doubtful
         for row, result in changed.items():
             self.results[row] = result.warned(*warnings)
+
+
+def _possible_orders(reading: Reading, max_year: int) -> dict[str, str] | None:
+    """For three numbers in the text's own order, the date that each order makes of them. None for any other text."""
+    written = split_weekday(reading.transcript)[0]
+    if reading.doubts is not None or not (IN_TEXT_ORDER.fullmatch(written) or SIX_DIGITS.fullmatch(written)):
+        return None
+    year_is_last = written[-4:].isdigit() and "/" in written
+    if year_is_last and reading.judged(Options(None, max_year)).status == "impossible":
+        return {}
+    return {
+        order: period.iso
+        for order in (ORDERS[:2] if year_is_last else ORDERS)
+        for period in readings_of(written, order, max_year).values()
+    }
 
 
 def _year_may_lead(reading: Reading) -> bool:
@@ -79,7 +95,10 @@ def _find_day_or_month_first(
         if result.status == "ambiguous" and "mixed_orders" not in result.warnings
     ]
     if len(proven) == 1:
-        column.settle(proven[0], {row: readings[row].judged(replace(options, order=proven[0])) for row in open_rows})
+        # Six digits may be year first whatever the rows with separators do, so only their own kind settles them.
+        compact = any(SIX_DIGITS.match(readings[row].transcript) for row in column.proofs[proven[0]])
+        rows = [row for row in open_rows if compact or not SIX_DIGITS.match(readings[row].transcript)]
+        column.settle(proven[0], {row: readings[row].judged(replace(options, order=proven[0])) for row in rows})
     elif proven:
         for row in open_rows:
             column.results[row] = column.results[row].warned("mixed_orders")
@@ -90,7 +109,9 @@ def _read_serials(column: Column, texts: Sequence[str], epoch: date) -> None:
     serials = {row: int(match[1]) for row, text in enumerate(texts) if (match := SERIAL.fullmatch(text))}
     if not serials:
         return
-    years = [int(iso[:4]) for each in column.results for iso in (each.iso, *each.readings[:1]) if iso]
+    years = [
+        int(iso[:4]) for each in column.results for iso in (each.earliest, *each.readings[:1]) if iso and iso[0] != "."
+    ]
     if len(serials) > SERIALS_FOR_A_DATE * len(years):
         return
     first, last = min(years) - SERIAL_REACH_YEARS, max(years) + SERIAL_REACH_YEARS
@@ -104,10 +125,8 @@ def judge_column(
 ) -> Column:
     column = Column([reading.judged(options) for reading in readings])
     if options.order not in ORDERS[:2]:
-        sure = {
-            each: possible_orders(each.transcript, options.max_year) for each in set(readings) if each.doubts is None
-        }
-        possible = {row: orders for row, reading in enumerate(readings) if (orders := sure.get(reading))}
+        by_reading = {reading: _possible_orders(reading, options.max_year) for reading in set(readings)}
+        possible = {row: orders for row, reading in enumerate(readings) if (orders := by_reading[reading])}
         if options.order == "YMD" or _find_year_first(column, readings, possible, options):
             possible = {row: orders for row, orders in possible.items() if not _year_may_lead(readings[row])}
         _find_day_or_month_first(column, readings, possible, options)

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cache, cached_property
 
-from .judge import FIXED_FIELDS, IN_TEXT_ORDER, split_weekday
+from .judge import split_weekday
+from .periods import FIXED_FIELDS, IN_TEXT_ORDER, REPUBLICAN, SIX_DIGITS
+from .synthetic import old_words
 from .synthetic.phrases import LANGUAGES
-from .synthetic.words import NUMBER_LOCALES, ROMAN_MONTHS, fold, month_names, spelling
+from .synthetic.words import NUMBER_LOCALES, fold, month_names, spelling
 
 THOUSANDS = re.compile("mil|thous|taus|[sz]end|cent|h[ou]nd")
 
@@ -23,14 +25,16 @@ def _joined(names: Iterable[str]) -> frozenset[str]:
 def _number_names(number: int) -> frozenset[str]:
     locales = {locale for language in LANGUAGES for locale in NUMBER_LOCALES.get(language, (language,))}
     names = [spelling(number, locale, form) for locale in locales for form in ("cardinal", "ordinal")]
-    return _joined([*names, *ROMAN_MONTHS[number - 1 : number]])
+    names += [old_words.roman(number) + suffix for suffix in ("", "e", "eme", "o", "th", "de", "ste") if number]
+    return _joined([*names, *old_words.LATIN_DAYS[number - 1 : number]])
 
 
 @cache
 def _month_names(month: int) -> tuple[frozenset[str], frozenset[str]]:
     """The full names, which may be misspelt, and the short ones, which may not."""
     full, short = zip(*(month_names(language, month) for language in LANGUAGES), strict=True)
-    return _joined(sum(full, [])), _joined(sum(short, []))
+    numbered = (rank + ending for rank in old_words.NUMBERED_MONTHS.get(month, ()) for ending in ("br", "ber"))
+    return _joined(sum(full, old_words.LATIN_MONTHS[month - 1].split())), _joined(sum(short, list(numbered)))
 
 
 @cache
@@ -84,20 +88,36 @@ class Evidence:
             return self._has_number(field, unused)
         if self._take_digits(field, unused) or f"{field[0]}.{field[1:]}" in self.text.replace(" ", ""):
             return True
+        numeral = old_words.roman(int(field))
+        if any(each.lower() in self.letters for each in (numeral, old_words.additive(numeral))):
+            return True
         # A year in words has too many spellings to check whole.
         return bool(THOUSANDS.search(self.letters)) or self._has_number(field[:2], [])
 
     def supports(self, date: str) -> bool:
         unused = self.numbers[:]
         if match := FIXED_FIELDS.fullmatch(date):
-            has_year = self._has_year(match[1] or match[2], unused)
-            return has_year and self._has_number(match[4], unused) and self._has_month(match[3], unused)
+            year, _, month, day = match.groups()
+            return (
+                self._has_year(year.lstrip("'"), unused)
+                and (not day or self._has_number(day, unused))
+                and (not month or self._has_month(month, unused))
+            )
         if match := IN_TEXT_ORDER.fullmatch(date):
             first, month_is_named, second, last = match.groups()
             has_second = self._has_month if month_is_named else self._take_digits
             return self._take_digits(last, unused) and self._take_digits(first, unused) and has_second(second, unused)
-        return True
+        if match := REPUBLICAN.fullmatch(date):
+            return self._has_number(match[1], unused) and self._has_number(match[3], unused)
+        if SIX_DIGITS.fullmatch(date):
+            return date in self.text
+        if re.fullmatch(r"\d{3}[xs]", date):
+            return date[:3] in self.text
+        return not re.fullmatch(r"c?\d\d?", date) or self._has_number(date.lstrip("c"), unused)
 
 
 def is_supported(transcript: str, text: str) -> bool:
-    return transcript.startswith("[") or Evidence(text).supports(split_weekday(transcript)[0])
+    if transcript.startswith("["):
+        return True
+    evidence = Evidence(text)
+    return all(evidence.supports(date.rstrip("*~?%")) for date in split_weekday(transcript)[0].split(":") if date)

@@ -9,7 +9,7 @@ from .csv_table import CsvTable
 from .judge import DateResult, Options
 from .layout import Layout
 from .tables import MAX_DATES, MAX_FILE_BYTES, MAX_ROWS, TableError
-from .translator import DateTranslator, Stored
+from .translator import DateTranslator
 from .workbook import Workbook
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -57,11 +57,11 @@ def notes(result: DateResult) -> str:
 
 
 def date_scores(translator: DateTranslator, texts: Sequence[str]) -> list[float]:
-    """Six digits may well be an amount, so whatever is less than a plain day counts for little."""
+    """A bare year or six digits may well be an amount, so whatever is less than a plain day counts for little."""
 
     def score(text: str, result: DateResult) -> float:
         is_day = result.status in ("ok", "ambiguous")
-        return 1 if is_day and not text.strip().isdigit() else 0.2 * (is_day or isinstance(text, Stored))
+        return 1 if is_day and not text.strip().isdigit() else 0.2 * (is_day or "needs_partial" in result.warnings)
 
     return list(map(score, texts, translator.translate_many(texts)))
 
@@ -104,7 +104,8 @@ class FileJob:
             _draft_of(output).unlink(missing_ok=True)
 
     def _fields(self, result: DateResult) -> dict[str, str]:
-        return {"iso": result.iso or "", "status": result.status, "notes": notes(result)}
+        bounds = {"earliest": result.earliest or "", "latest": result.latest or ""} if self.options.partial else {}
+        return {"iso": result.iso or "", "status": result.status, "notes": notes(result)} | bounds
 
     def _new_names(self) -> list[str]:
         new: list[str] = []

@@ -12,7 +12,7 @@ from openpyxl.utils import get_column_letter
 from .tables import SAMPLE_ROWS, TableError
 
 GUESSING_CELLS = 1500  # the model reads at most so many of a sheet to find its dates
-DateScores = Callable[[Sequence[str]], list[float]]  # for each text: 1 for a date, less for what may be one, or 0
+DateScores = Callable[[Sequence[str]], list[float]]  # for each text: 1 for a date, less for a partial one, or 0
 
 
 def letter(place: int) -> str:

@@ -29,7 +29,7 @@ def findings(job: FileJob) -> list[Words]:
                 said += [say("summary.check_row", row=values["row"])] * (len(rows) == 1 and settled >= MANY_ROWS)
         said += [
             say(f"summary.{warning}", count=warned[warning])
-            for warning in ("mixed_orders", "excel_serial")
+            for warning in ("mixed_orders", "excel_serial", "needs_partial")
             if warned[warning]
         ]
         if said:

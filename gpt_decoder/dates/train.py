@@ -13,6 +13,7 @@ from transformers import GenerationConfig, set_seed
 
 from ..model.config import GPTDecoderConfig
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from ..model.transformers_private import make_attention_eager
 from ..training.loop import fit
 from ..training.presets import Schedule
 from ..training.run_folder import RunFolder
@@ -22,8 +23,13 @@ from .synthetic.words import fold
 from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, build_tokenizer
 from .translator import DateTranslator
 
-BATCH_CHARACTERS = 4000
-POOL_BATCHES = 32
+BATCH_CHARACTERS = 1000  # a step adds up several, so that it sees texts of several lengths
+POOL_BATCHES = 240
+
+
+def _place(text: str, transcript: str) -> int:
+    """From short texts to long ones, and back again for those with a long transcript, so that neighbours are alike."""
+    return 2 * MAX_TEXT_LENGTH - len(text) if len(transcript.partition("[")[0]) > 11 else len(text)
 
 
 class Batches(torch.utils.data.Dataset):
@@ -46,6 +52,7 @@ class Batches(torch.utils.data.Dataset):
             characters, bracket, marker = transcript.partition("[")
             tokens = [*characters, *([bracket + marker] if marker else []), self.tokenizer.eos_token]
             labels[row, : len(tokens)] = torch.tensor(self.tokenizer.convert_tokens_to_ids(tokens))
+        labels = labels[:, (labels != -100).any(dim=0)]
         return {**self.tokenizer(list(texts), padding=True, return_tensors="pt"), "labels": labels}
 
     def _draw_pool(self, random: Random) -> list[list[tuple[str, str]]]:
@@ -55,8 +62,7 @@ class Batches(torch.utils.data.Dataset):
             if fold(text).strip() not in self.held_out:
                 examples.append((text, transcript))
                 characters += len(text)
-        # Roughly sorted: batches of one exact length would each hold only one or two formats.
-        examples.sort(key=lambda example: len(example[0]) + random.uniform(0, 8))
+        examples.sort(key=lambda example: _place(*example) + random.uniform(0, 2))
         batches: list[list[tuple[str, str]]] = [[] for _ in range(POOL_BATCHES)]
         seen = 0
         for example in examples:
@@ -104,9 +110,10 @@ def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path]
     set_seed(schedule.seed)
     tokenizer = build_tokenizer()
     model = new_model(tokenizer)
-    examples = Batches(tokenizer, schedule.steps, f"train {schedule.seed}", held_out)
-    validation = Batches(tokenizer, POOL_BATCHES, "validation", held_out)
-    history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule)
+    make_attention_eager(model.config)  # faster than the fused path, on texts this short
+    examples = Batches(tokenizer, schedule.steps * schedule.batch_size, f"train {schedule.seed}", held_out)
+    validation = Batches(tokenizer, POOL_BATCHES // 8, "validation", held_out)
+    history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule, one_at_a_time=True)
     model.config.confidence_threshold = calibrate(DateTranslator(model.cpu(), tokenizer, weights="int8"))
     model.save_pretrained(output)
     tokenizer.save_pretrained(output)

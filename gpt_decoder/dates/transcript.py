@@ -4,9 +4,18 @@ le 3 mars 2021      2021-03-03         the text leaves no doubt about which fiel
 31 février 2021     2021-02-31         written down as it is; the calendar refuses it later
 March 3rd, '21      '21-03-03          a two-digit year
 04/05/2021          04/05/2021         three numbers, in the order of the text
+210314              210314             the same, where the year may come first
 10 mai 21           10/m05/21          the month is certain; day and year depend on the order
 lundi 3 mars 2021   2021-03-03[MON]    the weekday that the text names
-mars 2021           [INCOMPLETE]       or [SEVERAL], or [NOT_A_DATE]
+9 FEB 1721/22       1721=22-02-09      a year in the old style and the new
+18 brumaire an VIII r08-02-18          the French Republican calendar
+mars 1957           1957-03            and 1448 for a year, 187x for a decade, c19 for the 19th century
+the 1800s           180s               a decade or a century
+late 1870s          187x*              only a part of it
+vers 1448           1448~              approximate; ? is uncertain, and % is both
+1914-18             1914:18            a range
+avant 1811          :1811              a range with an open start; or 1811: for an open end
+le 3 mars           [INCOMPLETE]       or [SEVERAL], or [NOT_A_DATE]
 """
 
 import string
@@ -15,11 +24,11 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, processo
 from transformers import PreTrainedTokenizerFast
 
 MAX_TEXT_LENGTH = 200
-MAX_TRANSCRIPT_TOKENS = 12  # ten characters, a weekday and [EOS]
+MAX_TRANSCRIPT_TOKENS = 24  # a range of two qualified days, and [EOS]
 
 WEEKDAYS = ("[MON]", "[TUE]", "[WED]", "[THU]", "[FRI]", "[SAT]", "[SUN]")
 INCOMPLETE, SEVERAL, NOT_A_DATE = "[INCOMPLETE]", "[SEVERAL]", "[NOT_A_DATE]"
-ALPHABET = " " + string.digits + string.ascii_lowercase + string.punctuation + "°€£"
+ALPHABET = " " + string.digits + string.ascii_lowercase + string.punctuation + "°€£±"
 
 
 def build_tokenizer() -> PreTrainedTokenizerFast:

@@ -56,24 +56,29 @@ class DateTranslator:
         files = ModelFiles(name)
         return cls(files.model(GPTDecoderForSeq2SeqLM, dtype="float32"), files.tokenizer(), weights=weights)
 
-    def translate(self, text: Any, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR) -> DateResult:
-        """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`."""
+    def translate(
+        self, text: Any, order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
+    ) -> DateResult:
+        """`order` ("DMY", "MDY" or "YMD") settles 04/05/21. A two-digit year is the latest not past `max_year`.
+
+        With `partial`, months, years, ranges and approximate dates are read too, into ISO 8601-2.
+        """
         if isinstance(text, Iterable) and not isinstance(text, str):
             raise ValueError(f"text must be a string, not {type(text).__name__}.")
-        return self.translate_many([text], order, max_year)[0]
+        return self.translate_many([text], order, max_year, partial)[0]
 
     def translate_many(
-        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
     ) -> list[DateResult]:
         """Each text on its own. A bad one is refused, and never fails the others."""
-        options = Options(order, max_year)
+        options = Options(order, max_year, partial)
         return [reading.judged(options) for chunk in self.read(_cell_texts(texts)) for reading in chunk]
 
     def translate_column(
-        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR
+        self, texts: Iterable[Any], order: str | None = None, max_year: int = DEFAULT_MAX_YEAR, partial: bool = False
     ) -> list[DateResult]:
         """The same, but rows that prove an order settle the ambiguous ones, and Excel's serial numbers are read."""
-        options, cells = Options(order, max_year), _cell_texts(texts)
+        options, cells = Options(order, max_year, partial), _cell_texts(texts)
         return judge_column(cells, [reading for chunk in self.read(cells) for reading in chunk], options).results
 
     # What follows serves the rest of this package. It is not in the reference, and may change.

@@ -63,7 +63,7 @@ FINE_TUNING = Preset(
     step_bounds=(10, 200),
 )
 LORA_LEARNING_RATE = 5e-4  # adapters start at zero, and have far to go
-DATES = Schedule(steps=9000, batch_size=1, learning_rate=3e-3, weight_decay=0.05)  # each example is a ready-made batch
+DATES = Schedule(steps=10_000, batch_size=3, learning_rate=3e-3, weight_decay=0.05)  # 3 ready-made batches a step
 
 
 def overridden(preset: Preset, settings: dict[str, Any]) -> Preset:

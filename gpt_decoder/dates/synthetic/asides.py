@@ -1,6 +1,6 @@
 """Numbers and names that stand beside a date, and are no part of it: an age, a version, a case number.
 
-They go around partial dates too, so that "Issue 14, May 2020" stays incomplete and "Issue 14, 3 May 2020" is read.
+They go around partial dates too, so that "Issue 14, May 2020" stays a month and "Issue 14, 3 May 2020" is a day.
 """
 
 import datetime
@@ -8,6 +8,7 @@ import datetime
 from babel.dates import format_timedelta
 
 from .formats import Writer
+from .old_words import roman
 from .phrases import by_language
 from .words import in_words, ordinary_word
 
@@ -97,6 +98,22 @@ def _tally(writer: Writer) -> str:
         return format_timedelta(elapsed, add_direction=True, locale=writer.language)
     count = random.randint(2, random.choice((12, 99, 99)))
     return writer.pick(TALLIES).format(n=in_words(random, count, writer.language) if writer.chance(0.15) else count)
+
+
+def with_document_number(writer: Writer, text: str) -> str:
+    """70451923/18.03.2024, as registries number their papers."""
+    random = writer.random
+    number = "N" * random.randint(3, 10)
+    number = writer.fill(
+        random.choice((number, number, number, f"nr. {number}", f"FA{number}", "AB-20NN-NNNN", "NN/NNNNN"))
+    )
+    if writer.chance(0.1):
+        return writer.fill(f"{{}} - {roman(random.randint(1, 12))} ZR NN/NN").format(text)
+    return random.choice(("{n}/{t}",) * 6 + ("{n} / {t}", "{n}_{t}", "{n}-{t}", "{t}/{n}")).format(n=number, t=text)
+
+
+def with_label(writer: Writer, text: str) -> str:
+    return writer.random.choice(("{}, {}", "{}, {}", "{} ({})", "{}: {}")).format(_serial_number(writer), text)
 
 
 def with_aside(writer: Writer, text: str) -> str:

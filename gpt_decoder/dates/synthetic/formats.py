@@ -10,8 +10,9 @@ from babel import Locale
 from ..transcript import WEEKDAYS
 from . import clock
 from .noise import misspelt_month, typo
+from .old_words import additive, roman
 from .phrases import AFTER_YEAR, ARTICLES, BEFORE_YEAR, DAY_SUFFIXES, DAY_TO_MONTH, LOCALES, YEAR_FIRST
-from .words import ROMAN_MONTHS, in_words, month_names, weekday_names
+from .words import in_words, month_names, weekday_names
 
 Example = tuple[str, str]
 SEPARATORS = ("/",) * 8 + ("-",) * 6 + (".",) * 6 + (" ", " ", " ", ". ", " / ", " - ", "_", "\\", ",", "|", ", ")
@@ -50,6 +51,13 @@ class Writer:
             return self.random.choice(short) + ("." if self.chance(0.35) else "")
         name = self.random.choice(full)
         return misspelt_month(self.random, name, self.month) if self.chance(0.15) else name
+
+    def roman_year(self) -> str:
+        """MDCCLXXXIX; M.DCC.LXXXIX."""
+        year = min(self.year, 2199)
+        parts = [roman(year // 1000 * 1000), roman(year % 1000 // 100 * 100), roman(year % 100)]
+        parts = list(map(additive, parts)) if self.chance(0.08) else parts
+        return self.random.choice(("",) * 10 + (".", " ", ". ")).join(filter(None, parts))
 
     def ordinal_day(self) -> str:
         if self.language == "en" and self.chance(0.95):
@@ -131,10 +139,10 @@ class Writer:
 
     def separated(self) -> Example:
         """03-Mar-2021; 2021/mars/3; 03MAR21; 3.III.2021."""
-        roman = self.chance(0.18)
-        month = ROMAN_MONTHS[self.month - 1] if roman else self.month_name(0.65)
+        in_roman = self.chance(0.18)
+        month = roman(self.month) if in_roman else self.month_name(0.65)
         order = self.random.choice(
-            ("dmy",) * 9 + ("ymd",) * 3 + (() if roman else ("mdy",) * 3 + ("ydm", "myd", "dym"))
+            ("dmy",) * 9 + ("ymd",) * 3 + (() if in_roman else ("mdy",) * 3 + ("ydm", "myd", "dym"))
         )
         short_year = order in ("dmy", "mdy") and self.chance(0.3)
         if short_year and order == "dmy" and self.chance(0.1):  # year first: only the caller can know
@@ -198,7 +206,7 @@ class Writer:
         if kind < 0.2:
             fields = (year % 100, month, day) if self.chance(0.3) else (first, second, year % 100)
             time = f" {clock.digital_time(self.random, self.random.choice(('', ':')))}" if self.chance(0.25) else ""
-            return "{:02}{:02}{:02}".format(*fields) + time, "{:02}/{:02}/{:02}".format(*fields)
+            return "{:02}{:02}{:02}".format(*fields) + time, "{:02}{:02}{:02}".format(*fields)
         if kind < 0.35:
             return f"{first:02}{second:02}{year}", f"{first:02}/{second:02}/{year}"
         year = self.year if 1400 <= self.year < 2200 else year

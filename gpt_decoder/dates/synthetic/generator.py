@@ -5,62 +5,103 @@ from collections.abc import Callable
 from random import Random
 
 from ..transcript import MAX_TEXT_LENGTH
-from . import clock, phrases, refusals
-from .asides import with_aside
+from . import clock, old_forms, partial, phrases, refusals
+from .asides import with_aside, with_document_number, with_label
 from .formats import Example, Writer
 from .noise import roughen
+from .partial_phrases import EVENTS
+from .ranges import date_range
 from .words import ordinary_word
 
+Style = Callable[[Writer], Example]
 LANGUAGE_SHARES = (22, 26, 11, 11, 10, 10, 10)
-SHARES: dict[Callable[[Writer], Example], float] = {
-    Writer.prose: 38,
-    Writer.separated: 9,
-    Writer.numeric: 14,
-    Writer.year_first: 6,
-    Writer.compact: 3.5,
-    Writer.logged: 4,
-    Writer.localised: 2,
-    refusals.partial: 8,
+
+
+def numbered_document(writer: Writer) -> Example:
+    day, month = f"{writer.day:02}", f"{writer.month:02}"
+    if writer.chance(0.2):
+        return with_document_number(writer, writer.transcript()), writer.transcript()
+    text = writer.random.choice("....-/").join((day, month, str(writer.year)))
+    return with_document_number(writer, text), f"{day}/{month}/{writer.year}"
+
+
+OLD_FORMS: dict[Style, float] = {
+    old_forms.old_month: 2.5,
+    old_forms.roman_year: 2.2,
+    old_forms.dual_year: 0.8,
+    old_forms.republican: 2,
+    old_forms.ordinal_and_number: 0.3,
+}
+PARTIAL_FORMS: dict[Style, float] = {partial.period: 12, partial.qualified: 13, date_range: 12}
+SHARES: dict[Style, float] = {
+    Writer.prose: 33,
+    Writer.separated: 7,
+    Writer.numeric: 11,
+    Writer.year_first: 4.5,
+    Writer.compact: 3,
+    Writer.logged: 3,
+    Writer.localised: 1.5,
+    partial.archive_day: 2,
+    numbered_document: 1,
+    **OLD_FORMS,
+    **PARTIAL_FORMS,
+    refusals.incomplete: 5,
     refusals.unknown_month: 2,
-    refusals.relative: 2,
+    refusals.relative: 2.5,
     refusals.several: 4,
-    refusals.number: 3.5,
-    refusals.address: 1.5,
-    refusals.plain_words: 2.5,
+    refusals.quantity: 1.5,
+    refusals.number: 3,
+    refusals.address: 1,
+    refusals.plain_words: 2.2,
 }
 TAKE_WEEKDAY = (Writer.prose, Writer.separated, Writer.numeric, Writer.year_first)
-TAKE_TIME = (*TAKE_WEEKDAY, Writer.localised, refusals.partial, refusals.relative, refusals.several)
+TAKE_TIME = (*TAKE_WEEKDAY, Writer.localised, refusals.incomplete, refusals.relative, refusals.several)
+MODERN_YEARS = {(1990, 2035): 30, (1900, 2100): 36, (1000, 2199): 33, (2200, 9999): 1}
+ARCHIVE_YEARS = {(1990, 2035): 12, (1800, 2000): 35, (1400, 1800): 28, (1000, 2199): 25}
 
 
 def draw_example(random: Random) -> Example:
     """A text, and what the model should write for it."""
     while True:
         style = random.choices(list(SHARES), list(SHARES.values()))[0]
-        writer = _draw_date(random, numeric=style in (Writer.numeric, Writer.year_first))
+        is_old = style in (*OLD_FORMS, *PARTIAL_FORMS, partial.archive_day, refusals.quantity)
+        is_old |= style is refusals.several and random.random() < 0.5
+        writer = _draw_date(
+            random, ARCHIVE_YEARS if is_old else MODERN_YEARS, style in (Writer.numeric, Writer.year_first)
+        )
         text, transcript = style(writer)
-        if style in (Writer.year_first, Writer.numeric) and writer.chance(0.35 if style is Writer.year_first else 0.02):
-            text += clock.machine_time(random, compact=False)
+        if style in (*PARTIAL_FORMS, refusals.quantity):
+            text = _in_archive(writer, text)
         else:
-            if style in (*TAKE_WEEKDAY, refusals.partial) and writer.chance(0.12):
-                text = f"{writer.pick(phrases.ARTICLES)} {text}"
-            if style in TAKE_WEEKDAY and writer.chance(0.25 if style is Writer.prose else 0.1):
-                weekday, token = writer.weekday()
-                shape = random.choice(
-                    ("{w} {t}",) * 8 + ("{w}, {t}",) * 8 + ("{t} ({w})", "{t}, {w}", "{t} {w}", "{w} - {t}")
-                )
-                text, transcript = shape.format(w=weekday, t=text), transcript + token
-            if style is Writer.numeric and writer.chance(0.02):  # as Italian computers long wrote it
-                text += " " + clock.digital_time(random, ".")
-            elif style in TAKE_TIME and writer.chance(0.15 if style is Writer.prose else 0.27):
-                text = clock.with_time(random, text, writer.language)
-        text = roughen(random, _in_context(writer, text))
+            text, transcript = _with_weekday_and_time(writer, style, text, transcript)
+            text = _in_context(writer, text, is_date=not transcript.startswith("["))
+        text = roughen(random, text)
         if len(text) <= MAX_TEXT_LENGTH - 10:  # room for characters that the tokenizer expands
             return text, transcript
 
 
-def _draw_date(random: Random, numeric: bool) -> Writer:
+def _with_weekday_and_time(writer: Writer, style: Style, text: str, transcript: str) -> Example:
+    random = writer.random
+    if style in (Writer.year_first, Writer.numeric) and writer.chance(0.35 if style is Writer.year_first else 0.02):
+        return text + clock.machine_time(random, compact=False), transcript
+    if style in (*TAKE_WEEKDAY, *OLD_FORMS, refusals.incomplete) and writer.chance(0.12):
+        text = f"{writer.pick(phrases.ARTICLES)} {text}"
+    if style in TAKE_WEEKDAY and writer.chance(0.25 if style is Writer.prose else 0.1):
+        weekday, token = writer.weekday()
+        shape = random.choice(("{w} {t}",) * 8 + ("{w}, {t}",) * 8 + ("{t} ({w})", "{t}, {w}", "{t} {w}", "{w} - {t}"))
+        text, transcript = shape.format(w=weekday, t=text), transcript + token
+    if style is Writer.numeric and writer.chance(0.02):  # as Italian computers long wrote it
+        text += " " + clock.digital_time(random, ".")
+    elif style in TAKE_TIME and writer.chance(
+        0.15 if style is Writer.prose else 0.25 if style in TAKE_WEEKDAY else 0.1
+    ):
+        text = clock.with_time(random, text, writer.language)
+    return text, transcript
+
+
+def _draw_date(random: Random, years: dict[tuple[int, int], int], numeric: bool) -> Writer:
     language = random.choices(phrases.LANGUAGES, LANGUAGE_SHARES)[0]
-    first, last = random.choices(((1990, 2035), (1900, 2100), (1000, 2199), (2200, 9999)), (32, 40, 27, 1))[0]
+    first, last = random.choices(list(years), list(years.values()))[0]
     year, month = random.randint(first, last), random.randint(1, 12)
     day = 1 if random.random() < 0.03 else random.randint(1, calendar.monthrange(year, month)[1])
     # Impossible dates teach the model to write down what it reads, and never to mend it.
@@ -72,7 +113,27 @@ def _draw_date(random: Random, numeric: bool) -> Writer:
     return Writer(random, language, year, month, day)
 
 
-def _in_context(writer: Writer, text: str) -> str:
+def _in_archive(writer: Writer, text: str) -> str:
+    """A word after a year is set off from it, since "1914 soldiers" is no date."""
+    random, word = writer.random, ordinary_word(writer.random, writer.language)
+    if writer.chance(0.1):
+        text = f"{writer.pick(EVENTS).format(place=word)} {text}"
+    elif writer.chance(0.04):
+        words = " ".join(ordinary_word(random, writer.language) for _ in range(random.choice((1, 1, 2, 4))))
+        text = words + random.choice((" ", " ", ", ", ": ")) + text
+    elif writer.chance(0.025):
+        text = with_label(writer, text)
+    if writer.chance(0.04):
+        place = writer.pick(phrases.FOLLOW_UPS).split()[0] if writer.chance(0.3) else ""
+        text += (
+            f" {place} {word}"
+            if 0 < len(place) < 4 and place.isalpha()
+            else random.choice((", {}", " ({})")).format(word)
+        )
+    return text
+
+
+def _in_context(writer: Writer, text: str, is_date: bool) -> str:
     random = writer.random
 
     def words(most: int) -> str:
@@ -85,7 +146,11 @@ def _in_context(writer: Writer, text: str) -> str:
 
     if writer.chance(0.1):
         text = with_aside(writer, text)
-    if writer.chance(0.16):
+    if is_date and writer.chance(0.004):  # this question mark is the sentence's, and casts no doubt on the date
+        return f"{phrase(phrases.QUESTIONS)} {text}{random.choice(('?', ' ?'))}"
+    if is_date and writer.chance(0.035):
+        text = f"{phrase(phrases.DEADLINES)} {text}"
+    elif writer.chance(0.15):
         text = f"{phrase(phrases.LEAD_INS)} {text}"
     elif writer.chance(0.06):
         text = words(3) + random.choice((" ", " ", ", ", ": ", " - ", "_", f" {writer.pick(phrases.ARTICLES)} ")) + text
@@ -93,6 +158,8 @@ def _in_context(writer: Writer, text: str) -> str:
         text = f"{text} {phrase(phrases.FOLLOW_UPS)}"
     elif writer.chance(0.04):
         text += random.choice((" ", " ", ", ", " - ", ". ", ": ", "_", ".")) + words(3)
+    elif is_date and writer.chance(0.004):
+        text += " -"
     if writer.chance(0.005):
         text = f"https://{words(1)}.org/{text}/{words(3).replace(' ', '-')}"
     if writer.chance(0.012):

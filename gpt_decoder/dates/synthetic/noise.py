@@ -56,7 +56,7 @@ def roughen(random: Random, text: str) -> str:
     if random.random() < 0.15:
         text = text.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue").replace("ì", "i'")
     if random.random() < 0.02:  # accents that went through the wrong encoding
-        text = random.choice((text.encode().decode("cp1252", "replace"), re.sub("[à-ü]", random.choice("?�"), text)))
+        text = random.choice((text.encode().decode("cp1252", "replace"), re.sub(r"[à-ü]\B", random.choice("?�"), text)))
     if random.random() < 0.05:
         text = random.choice(
             (
@@ -68,12 +68,10 @@ def roughen(random: Random, text: str) -> str:
                 "{},",
                 "{};",
                 "{}!",
-                "{}?",
                 "- {}",
                 "* {}",
                 "'{}'",
                 "<{}>",
-                "{} -",
                 "{}:",
                 "📅 {}",
             )

@@ -18,10 +18,11 @@ def by_language(*alternatives: str) -> dict[str, list[str]]:
 
 # Spellings that Babel does not have, by month number.
 EXTRA_MONTHS = {
-    "fr": {2: "fév", 7: "jul", 8: "aoust|aoû"},
+    "fr": {1: "janv|jvier", 2: "fév|febvrier", 5: "may", 6: "juing", 7: "jul|juilet", 8: "aoust|aoû", 10: "octbre"},
     "en": {},
     "es": {3: "mzo", 8: "agto", 9: "setiembre|sbre", 10: "obre", 11: "nbre", 12: "dbre"},
-    "de": {1: "Jänner|Jän", 2: "Feber", 3: "Mrz|Maerz", 6: "Juno", 7: "Julei"},
+    "de": {1: "Jänner|Jän|Jenner", 2: "Feber|Hornung", 3: "Mrz|Maerz|Merz", 5: "May", 6: "Juno|Juny", 7: "Julei|July"}
+    | {9: "Septbr|Sptbr|Septemb", 10: "Octbr|Oktbr|October", 11: "Novbr|Novemb", 12: "Decbr|Dezbr|December"},
     "it": {},
     "pt": {},
     "nl": {3: "mrt|mar"},
@@ -30,7 +31,7 @@ ARTICLES = by_language(
     "le|le|le|ce|du|en date du|au",
     "the|the|on|on the|this",
     "el|el|el día|a|día|del|a los|al",
-    "den|der|am|am|vom|dem|zum",
+    "den|der|am|am|vom|dem|zum|d.",
     "il|il|lì|addì|del|in data|l'|il giorno",
     "em|a|dia|no dia|aos|o|de",
     "op|de|op de|den|van",
@@ -39,7 +40,7 @@ DAY_SUFFIXES = by_language(
     "e|ème|eme|er|è|ième|°",
     "th|st|nd|rd",
     "º|°|ro|ero|.º|do|to|o",
-    ".|.|.|ter|ten|te|.ten|sten",
+    ".|.|.|.|ter|ten|ten|te|.ten|sten|t|t.|tn",
     "°|º|o|^|mo",
     "º|°|.º|o",
     "e|de|ste|e|den|sten",
@@ -84,16 +85,16 @@ YEAR_FIRST = by_language(
 LEAD_INS = by_language(
     "Fait à {place}, le|{place}, le|{place}, ce|né le|née le|né(e) le|décédé le|Date :|Date de naissance :|publié le"
     "|mis à jour le|Dernière modification :|échéance :|Facture du|Facture n° {number} du|signé le|reçu le|posté le"
-    "|envoyé :|à compter du|à partir du|depuis le|jusqu'au|avant le|valable jusqu'au|daté du|livraison prévue le"
+    "|envoyé :|à compter du|à partir du|depuis le|jusqu'au|valable jusqu'au|daté du|livraison prévue le"
     "|la réunion aura lieu le|je reviendrai le|rendez-vous le|c'était le|nous sommes le|aujourd'hui,|séance du"
-    "|loi du|par {name} le|commande {number} passée le|à consommer avant le|consulté le|il est arrivé un",
+    "|loi du|par {name} le|commande {number} passée le|consulté le|il est arrivé un",
     "Date:|Dated|Dated this|born|born on|b.|d.|died|DOB:|Date of birth|Posted on|Posted|Published|Published:|Updated"
     "|Last updated:|Last modified|Due|Due date:|due by|Invoice date:|Invoice #{number} dated|Sent:|Received|Signed on"
-    "|as of|effective|since|until|before|from|expires|Exp.|valid through|{place},|by {name} on|By {name} -|Retrieved"
+    "|as of|effective|since|until|from|expires|Exp.|valid through|{place},|by {name} on|By {name} -|Retrieved"
     "|the meeting is on|I will be back on|it happened on|today is|see you on|Order {number} placed on|we may meet on"
     "|created_at=|timestamp:|INFO|[ERROR]|Accessed|deadline is|Release date|first published|second notice sent",
     "Fecha:|Fecha de nacimiento:|{place},|{place}, a|En {place}, a|nacido el|nacida el|falleció el|publicado el"
-    "|actualizado el|Última actualización:|vence el|Factura {number} del|con fecha|desde el|hasta el|antes del"
+    "|actualizado el|Última actualización:|vence el|Factura {number} del|con fecha|desde el|hasta el"
     "|firmado el|enviado:|volveré el|la reunión será el|hoy es|por {name} el|a partir del|válido hasta",
     "Datum:|{place}, den|{place},|{place}, am|geb.|geb. am|geboren am|gest.|gestorben am|Stand:|Stand|veröffentlicht am"
     "|aktualisiert am|Zuletzt geändert:|fällig am|Rechnung Nr. {number} vom|Rechnungsdatum|ab|ab dem|seit dem|bis zum"
@@ -108,9 +109,37 @@ LEAD_INS = by_language(
     "|bijgewerkt op|Laatst gewijzigd:|vervaldatum|Factuur {number} van|per|vanaf|sinds|tot|tot en met|uiterlijk"
     "|Verzonden:|ik kom terug op|de vergadering is op|vandaag is het|door {name} op|getekend op|geldig tot",
 )
+# "Before the 6th" is a bound, unless it is a deadline or a validity, which names its day.
+DEADLINES = by_language(
+    "à payer avant le|à régler avant le|payable avant le|à consommer avant le|à retourner avant le|à rendre avant le"
+    "|merci de répondre avant le|à utiliser avant le|inscription avant le|à envoyer avant le|veuillez payer avant le"
+    "|à consommer de préférence avant le|au plus tard le|d'ici le|valable après le|dès le|à livrer avant le",
+    "pay before|payable before|due before|due on or before|best before|use before|use by|please reply before|by"
+    "|submit before|return before|register before|must be paid before|no later than|valid after|expires after"
+    "|not valid after|not valid before|valid from|valid until|to be delivered before|apply before",
+    "pagar antes del|a pagar antes del|consumir antes del|consumir preferentemente antes del|responder antes del"
+    "|entregar antes del|enviar antes del|a más tardar el|válido después del|válido desde el",
+    "zahlbar vor dem|zahlbar bis|zu zahlen vor dem|zu verbrauchen bis|mindestens haltbar bis|bitte antworten vor dem"
+    "|einzureichen vor dem|spätestens am|bis spätestens|gültig nach dem|gültig ab",
+    "da pagare prima del|da pagare entro il|da consumarsi prima del|da consumarsi entro il|rispondere prima del"
+    "|consegnare prima del|non oltre il|valido dopo il|valido dal",
+    "pagar antes de|a pagar até|pagável antes de|consumir antes de|consumir de preferência antes de|responder antes de"
+    "|entregar antes de|válido após|válido desde",
+    "te betalen voor|betalen vóór|gelieve te betalen voor|te gebruiken voor|ten minste houdbaar tot|reageren voor"
+    "|inleveren voor|aanmelden vóór|uiterlijk op|geldig na|geldig vanaf",
+)
+QUESTIONS = by_language(
+    "es-tu libre le|pouvez-vous venir le|on se voit le",
+    "are you free on|can you come on|what happened on|shall we meet on",
+    "¿estás libre el|¿puedes venir el",
+    "hast du Zeit am|kommen Sie am",
+    "sei libero il|puoi venire il",
+    "estás livre a|pode vir no dia",
+    "ben je vrij op|kun je komen op",
+)
 FOLLOW_UPS = by_language(
     "à {place}|par {name}|au plus tard|inclus|au matin|au soir|, {name} a écrit :|(heure de {place})|dans la journée",
-    "in {place}|by {name}|at the latest|, {name} wrote:|onwards|in the morning|at night|(estimated)|- {number} views",
+    "in {place}|by {name}|at the latest|, {name} wrote:|onwards|in the morning|at night|- {number} views",
     "en {place}|por {name}|a más tardar|por la mañana|por la tarde|, {name} escribió:|inclusive",
     "in {place}|von {name}|spätestens|morgens|abends|schrieb {name}:|statt|geboren",
     "a {place}|da {name}|al più tardi|di mattina|di sera|, {name} ha scritto:|compreso",
@@ -175,44 +204,56 @@ ZONES = [
     "ET",
     "PT",
 ]
-RANGES = by_language(
-    "du {} au {}|{} au {}|entre le {} et le {}|{} et {}|{} ou {}|les {} et {}",
-    "from {} to {}|{} to {}|between {} and {}|{} and {}|{} or {}|{} through {}|{} until {}",
-    "del {} al {}|{} al {}|entre el {} y el {}|{} y {}|{} o {}|desde el {} hasta el {}",
-    "vom {} bis {}|{} bis {}|zwischen dem {} und dem {}|{} und {}|{} oder {}|{} bis zum {}",
-    "dal {} al {}|{} al {}|tra il {} e il {}|{} e {}|{} o {}",
-    "de {} a {}|{} a {}|entre {} e {}|{} e {}|{} ou {}|{} até {}",
-    "van {} tot {}|{} t/m {}|tussen {} en {}|{} en {}|{} of {}|{} tot en met {}",
+ALTERNATIVES = by_language(
+    "{} et {}|{} ou {}|{} ou {}|les {} et {}|{} ou le {}|soit {} soit {}",
+    "{} and {}|{} or {}|{} or {}|either {} or {}",
+    "{} y {}|{} o {}|{} o {}|{} ó {}",
+    "{} und {}|{} oder {}|{} od. {}|{} u. {}|{} bzw. {}",
+    "{} e {}|{} o {}|{} oppure {}",
+    "{} e {}|{} ou {}|{} ou {}",
+    "{} en {}|{} of {}|{} of {}",
 )
 RELATIVE = by_language(
     "hier|demain|aujourd'hui|avant-hier|après-demain|{weekday} prochain|{weekday} dernier|ce soir"
     "|{day} {month} prochain"
-    "|{day} {month} dernier|{day} {month} de l'année prochaine",
+    "|{day} {month} dernier"
+    "|l'an dernier|l'année prochaine|au siècle dernier|{day} {month} de l'année prochaine",
     "yesterday|tomorrow|today|now|next {weekday}|last {weekday}|this {weekday}|tonight|{month} {day} next year"
-    "|{day} {month} last year|next {month}",
-    "ayer|mañana|hoy|anteayer|el próximo {weekday}|el {weekday} pasado|{day} de {month} del año pasado",
-    "gestern|morgen|heute|übermorgen|nächsten {weekday}|letzten {weekday}|{day}. {month} nächsten Jahres",
-    "ieri|domani|oggi|dopodomani|{weekday} prossimo|{weekday} scorso|{day} {month} dell'anno scorso",
-    "ontem|amanhã|hoje|anteontem|próxima {weekday}|{weekday} passada|{day} de {month} do ano passado",
-    "gisteren|morgen|vandaag|overmorgen|volgende {weekday}|afgelopen {weekday}|{day} {month} volgend jaar",
+    "|{day} {month} last year|next {month}|last year|last century",
+    "el año pasado|ayer|mañana|hoy|anteayer|el próximo {weekday}|el {weekday} pasado|{day} de {month} del año pasado",
+    "letztes Jahr|gestern|morgen|heute|übermorgen|nächsten {weekday}|letzten {weekday}|{day}. {month} nächsten Jahres",
+    "l'anno scorso|ieri|domani|oggi|dopodomani|{weekday} prossimo|{weekday} scorso|{day} {month} dell'anno scorso",
+    "no ano passado|ontem|amanhã|hoje|anteontem|próxima {weekday}|{weekday} passada|{day} de {month} do ano passado",
+    "vorig jaar|gisteren|morgen|vandaag|overmorgen|volgende {weekday}|afgelopen {weekday}|{day} {month} volgend jaar",
 )
 OFFSETS = by_language(
-    "{span} après le|{span} avant le|la veille du|le lendemain du|le {weekday} suivant le|la semaine du",
-    "{span} after|{span} before|{span} from|the day after|the day before|the {weekday} after|the week of",
-    "{span} después del|{span} antes del|el día siguiente al|la víspera del|la semana del",
-    "{span} nach dem|{span} vor dem|am Tag nach dem|am Tag vor dem|die Woche vom",
-    "{span} dopo il|{span} prima del|il giorno dopo il|la vigilia del|la settimana del",
-    "{span} depois de|{span} antes de|o dia seguinte a|a véspera de|a semana de",
-    "{span} na|{span} voor|de dag na|de dag voor|de week van",
+    "{span} après le|{span} avant le|{span} avant|{span} après|{span} à compter du|la veille du|le lendemain du"
+    "|le {weekday} suivant le|le {weekday} avant le|la semaine du",
+    "{span} after|{span} before|{span} from|{span} prior to|within {span} of|the day after|the day before"
+    "|the {weekday} after|the {weekday} before|the week of|a fortnight after",
+    "{span} después del|{span} antes del|{span} a partir del|el día siguiente al|la víspera del|la semana del",
+    "{span} nach dem|{span} vor dem|{span} nach|{span} vor|{span} ab|am Tag nach dem|am Tag vor dem|die Woche vom",
+    "{span} dopo il|{span} prima del|{span} dal|il giorno dopo il|la vigilia del|la settimana del",
+    "{span} depois de|{span} antes de|{span} após|o dia seguinte a|a véspera de|a semana de",
+    "{span} na|{span} voor|{span} vanaf|de dag na|de dag voor|de week van",
 )
-VAGUE = by_language(
-    "début|fin|mi-|courant|en|printemps|été|automne|hiver|Noël|Pâques|les années",
-    "early|late|mid-|end of|in|spring|summer|fall|autumn|winter|Christmas|Easter|circa",
-    "principios de|finales de|mediados de|en|primavera|verano|otoño|invierno|Navidad",
-    "Anfang|Ende|Mitte|im|Frühjahr|Sommer|Herbst|Winter|Weihnachten|Ostern",
-    "inizio|fine|metà|nel|primavera|estate|autunno|inverno|Natale",
-    "início de|fim de|meados de|em|primavera|verão|outono|inverno|Natal",
-    "begin|eind|medio|in|lente|zomer|herfst|winter|Kerstmis",
+OFFSETS_AFTER = by_language(
+    "plus {span}|moins {span}|et {span} plus tard",
+    "plus {span}|minus {span}|less {span}",
+    "más {span}|menos {span}",
+    "plus {span}|minus {span}|zzgl. {span}",
+    "più {span}|meno {span}",
+    "mais {span}|menos {span}",
+    "plus {span}|min {span}",
+)
+SEASONS = by_language(
+    "printemps|été|automne|hiver|Noël|Pâques",
+    "spring|summer|fall|autumn|winter|Christmas|Easter",
+    "primavera|verano|otoño|invierno|Navidad",
+    "Frühjahr|Sommer|Herbst|Winter|Weihnachten|Ostern",
+    "primavera|estate|autunno|inverno|Natale",
+    "primavera|verão|outono|inverno|Natal",
+    "lente|zomer|herfst|winter|Kerstmis",
 )
 PERIODS = by_language(
     "T{n}|{n}e trimestre|semaine {week}|S{week}|{n}e {weekday} de {month}",
@@ -234,13 +275,14 @@ STREETS = by_language(
 )
 NO_DATE = by_language(
     "inconnu|sans date|s.d.|néant|à définir|non renseigné|bonjour|date|oui|non|je ne sais pas|merci beaucoup",
-    "unknown|n/a|none|null|NaN|TBD|no date|n.d.|#N/A|#REF!|hello world|date|true|false|dd/mm/yyyy"
+    "unknown|n/a|none|null|NaN|TBD|no date|undated|date unknown|deceased|private"
+    "|n.d.|#N/A|#REF!|hello world|date|true|false|dd/mm/yyyy"
     "|YYYY-MM-DD|may I help",
     "desconocido|sin fecha|s/f|pendiente|hola|fecha|buenos días",
-    "unbekannt|ohne Datum|k.A.|offen|hallo|Datum|TT.MM.JJJJ",
+    "unbekannt|o.J.|o.D.|undatiert|ohne Datum|k.A.|offen|hallo|Datum|TT.MM.JJJJ",
     "sconosciuto|senza data|n.d.|da definire|ciao|data",
     "desconhecido|sem data|s/d|a definir|olá|data",
-    "onbekend|geen datum|n.v.t.|nog te bepalen|hallo|datum",
+    "onbekend|z.j.|z.d.|geen datum|n.v.t.|nog te bepalen|hallo|datum",
 )
 LABELS = [
     "v",
@@ -264,3 +306,4 @@ LABELS = [
     "score ",
 ]
 NOT_DATES = ("tel. {}", "tél : {}", "phone {}", "fax {}", "sort code {}", "account {}", "{} USD", "{} EUR")
+UNITS = "kg|g|km|m|cm|mm|m²|ml|l|t|€|$|£|EUR|USD|CHF|%|W|kW|rpm|px|MB|kcal|pages|pp.|ex.|pcs|hab.|x".split("|")

@@ -1,4 +1,4 @@
-"""Texts that hold no single complete date, with the transcript that says why."""
+"""Texts that hold no date that can be read, with the transcript that says why."""
 
 import datetime
 import string
@@ -6,12 +6,18 @@ from dataclasses import replace
 
 from babel.dates import format_timedelta
 from babel.numbers import format_currency
+from babel.units import format_unit
 
 from ..transcript import INCOMPLETE, NOT_A_DATE, SEVERAL
-from . import clock, phrases
+from . import clock, partial, phrases
 from .asides import COUNTERS
 from .formats import SEPARATORS, Example, Writer
 from .noise import typo
+from .old_forms import old_month_name
+from .old_words import REPUBLICAN_MONTHS, roman
+from .partial import approximately
+from .partial_phrases import AFTER_ANYWHERE, BEFORE_ANYWHERE, CENTURIES, DECADES, RANGES
+from .ranges import date_range
 from .words import fold, in_words, month_names, months_near, ordinary_word, weekday_names
 
 
@@ -19,15 +25,21 @@ def _any_date(writer: Writer) -> str:
     return writer.random.choice((writer.prose, writer.prose, writer.numeric, writer.year_first, writer.separated))()[0]
 
 
-def _span(writer: Writer, direction: bool) -> str:
-    delta = datetime.timedelta(
-        hours=writer.random.choice((-1, 1)) * int(2 ** writer.random.uniform(0 if direction else 5, 17))
+def _span(writer: Writer) -> str:
+    random = writer.random
+    count = random.choice((1, 1, 2, 2, 3, 30, random.randint(2, 15), random.randint(2, 99)))
+    unit = random.choice(("day", "day", "day", "week", "week", "month", "year"))
+    span = format_unit(count, f"duration-{unit}", random.choice(("long",) * 5 + ("short",)), locale=writer.language)
+    if not writer.chance(0.45):
+        return span
+    one = {"fr": "une", "en": "a", "es": "una", "de": "eine", "it": "un", "pt": "uma", "nl": "een"}[writer.language]
+    return span.replace(
+        str(count), one if count == 1 and writer.chance(0.6) else in_words(random, count, writer.language)
     )
-    return format_timedelta(delta, add_direction=direction, locale=writer.language)
 
 
-def partial(writer: Writer) -> Example:
-    """A day, a month or a year is missing."""
+def incomplete(writer: Writer) -> Example:
+    """The year is missing or cut short, or the period is one that we do not write."""
     random = writer.random
     day, month, weekday = writer.any_day(0.25), writer.month_name(), writer.weekday()[0]
     year = writer.spelt(writer.year, "year") if writer.chance(0.2) else str(writer.year)
@@ -42,50 +54,40 @@ def partial(writer: Writer) -> Example:
         nth=in_words(random, writer.day % 4 + 1, writer.language, "ordinal"),
     )
     full_weekday = weekday if len(weekday) > 5 else ""  # a short one may be a month too: "mar"
+    republican = random.choice(REPUBLICAN_MONTHS[:12])
     texts = (
         *[day_and_month] * 5,
-        *[f"{month} {year}"] * 3,
-        f"{month}{writer.pick(phrases.BEFORE_YEAR)}{year}",
-        f"{month}, {year}",
-        f"{writer.pick(COUNTERS)} {writer.day}, {month} {year}",
-        f"{writer.pick(COUNTERS)} {writer.day} ({month} {year})",
-        f"{random.choice('QH')}{writer.day % 4 + 1} {month} {year}",
         f"{weekday} {day_and_month}",
         f"{weekday}, {day_and_month}",
         f"{weekday} {day_and_month} {time}",
         f"{day_and_month} {time}",
         f"{day_and_month} {phrases.BEFORE_TIME[writer.language][0]} {random.randrange(24):02}{time[3:5]}",
         f"{day_and_month} {random.randrange(24):02}{time[3:5]} {random.choice(('Uhr', 'hrs', 'hours', 'uur'))}",
-        f"{month}{separator}{writer.year}",
-        f"{writer.year}{separator}{month}",
         f"{writer.day}{separator}{month}",
         f"{month} '{writer.year % 100:02}",
         f"{month}{separator}{writer.year % 100:02}",
         writer.month_name(0),
-        year,
-        full_weekday or year,
+        full_weekday or month,
         f"{weekday} {day}",
-        f"{writer.digits(writer.month)}{random.choice('/-. ')}{writer.year}",
-        f"{writer.year}{random.choice('/-.')}{writer.month:02}",
         f"{writer.digits(writer.day)}{random.choice('/-.')}{writer.month:02}",
         f"{writer.month}/{writer.day}",
         f"{writer.day:02}.{writer.month:02}.",
-        f"{full_weekday} {writer.day} {writer.year}",
-        f"{full_weekday} {month} {writer.year}",
-        f"{writer.pick(phrases.VAGUE)} {month} {year}",
-        f"{writer.pick(phrases.VAGUE)} {year}",
+        f"{full_weekday} {max(writer.day, 13)} {writer.year}",
+        f"{writer.pick(phrases.SEASONS)} {year}",
         f"{period} {year}",
         f"{period} {year}",
         f"{writer.year}-W{random.randint(1, 52):02}{random.choice(('', '-1', '-3', '-5'))}",
         f"{writer.year}-{random.randint(1, 366):03}",
-        f"{unknown}/{writer.month:02}/{writer.year}",
         f"{writer.day:02}/{unknown}/{writer.year}",
-        f"{unknown} {month} {writer.year}",
-        f"{writer.year}-{writer.month:02}-{unknown}",
         f"{day_and_month} {writer.year // 100}{unknown}",
         f"{day_and_month} {str(writer.year)[:3]}",
         f"{writer.day:02}/{writer.month:02}/{str(writer.year)[:3]}",
         f"{writer.day}{separator}{writer.month}{separator}{writer.year % 10}",
+        f"{writer.day} {old_month_name(writer)}",
+        random.choice((f"{writer.day} {republican}", f"{republican} an {roman(writer.month)}", f"an {writer.month}")),
+        writer.pick(DECADES).format(random.choice(("", "'")) + str(writer.year % 100 // 10 * 10).zfill(2)),
+        approximately(writer).format(random.choice((day_and_month, writer.year % 900 + 100))),
+        random.choice(BEFORE_ANYWHERE + AFTER_ANYWHERE).format(random.choice((day_and_month, writer.year % 900 + 100))),
     )
     return random.choice(texts), INCOMPLETE
 
@@ -102,6 +104,8 @@ def unknown_month(writer: Writer) -> Example:
     elif writer.chance(0.25):
         word = "".join(random.choices(string.ascii_lowercase, k=random.randint(3, 5)))
         word = "xyz" if word in months_near() else word
+    elif writer.chance(0.35):  # an initial, which is no Roman numeral
+        word = random.choice("JFMASONDJMAbceghklprt") + random.choice(("", ".", "."))
     shape = random.choice(("{d} {w} {y}", "{d} {w} {y}", "{d}{link}{w} {y}", "{w} {d}, {y}", "{d}-{w}-{y}"))
     year = random.choice((writer.year, writer.year, writer.year % 100))
     return shape.format(d=writer.any_day(), w=word, y=year, link=writer.pick(phrases.DAY_TO_MONTH)), INCOMPLETE
@@ -110,66 +114,82 @@ def unknown_month(writer: Writer) -> Example:
 def relative(writer: Writer) -> Example:
     """A date that depends on today's, or is counted from another."""
     names = {"weekday": writer.weekday()[0], "month": writer.month_name(), "day": writer.day}
-    if writer.chance(0.4):
-        offset = writer.pick(phrases.OFFSETS).format(span=_span(writer, direction=False), **names)
-        return f"{offset} {_any_date(writer)}", INCOMPLETE
-    return (
-        writer.pick(phrases.RELATIVE).format(**names) if writer.chance(0.6) else _span(writer, direction=True)
-    ), INCOMPLETE
+    kind = writer.random.random()
+    if kind < 0.45:
+        offset = writer.pick(phrases.OFFSETS).format(span=_span(writer), **names)
+        return f"{offset} {_any_date(writer) if writer.chance(0.9) else partial.year(writer)[0]}", INCOMPLETE
+    if kind < 0.65:
+        offset = (
+            writer.pick(phrases.OFFSETS_AFTER) if writer.chance(0.4) else writer.random.choice(("+ {span}", "+{span}"))
+        )
+        return f"{_any_date(writer)} {offset.format(span=_span(writer))}", INCOMPLETE
+    if kind < 0.87:
+        return writer.pick(phrases.RELATIVE).format(**names), INCOMPLETE
+    delta = datetime.timedelta(hours=writer.random.choice((-1, 1)) * int(2 ** writer.random.uniform(0, 17)))
+    return format_timedelta(delta, add_direction=True, locale=writer.language), INCOMPLETE
 
 
 def several(writer: Writer) -> Example:
-    """A range, or two dates."""
+    """Two dates that are no range, or a range with no year."""
     random = writer.random
     other = replace(writer, day=(writer.day + random.randrange(20)) % 31 + 1)
     later = replace(other, month=random.randint(1, 12), year=writer.year + random.choice((0, 0, 1, 7, 60)))
-    link = (
-        writer.pick(phrases.RANGES) if writer.chance(0.6) else random.choice(("{}-{}", "{} - {}", "{} - {}", "{} & {}"))
-    )
+    link = writer.pick(phrases.ALTERNATIVES) if writer.chance(0.9) else "{} & {}"
     kind = random.random()
-    if kind < 0.04:
+    if kind < 0.03:
         pair = (f"{each.year}{each.month:02}{each.day:02}" for each in (writer, later))
         return random.choice((link, "{}_{}", "{}-{}", "{} {}")).format(*pair), SEVERAL
-    if kind < 0.5:
-        style = random.choice(("prose", "prose", "numeric", "numeric", "year_first", "separated"))
-        first, second = (
-            getattr(writer, style)()[0],
-            getattr(later, style)()[0] if writer.chance(0.8) else _any_date(later),
-        )
-        if writer.chance(0.35):
-            link = random.choice(
-                (
-                    "{} {}",
-                    "{}, {}",
-                    "{}; {}",
-                    "{} / {}",
-                    "{}/{}",
-                    "{} ({})",
-                    f"{{}}, {ordinary_word(random, writer.language)} {{}}",
-                )
-            )
+    if kind < 0.33:
+        style = random.choice((Writer.prose, partial.archive_day, Writer.numeric, Writer.year_first, Writer.separated))
+        first, second = style(writer)[0], style(later)[0] if writer.chance(0.8) else _any_date(later)
+        if writer.chance(0.55):
+            word = ordinary_word(random, writer.language)
+            link = random.choice(("{} {}", "{}, {}", "{}; {}", "{} / {}", "{} ({})", f"{{}}, {word} {{}}"))
         return link.format(first, second), SEVERAL
     days = link.format(writer.any_day(0.05), other.any_day(0.05))
-    month, year = writer.month_name(), writer.year
+    month, year, next_year = writer.month_name(), writer.year, later.year + 1
+    span = writer.pick(RANGES) if writer.chance(0.6) else random.choice(("{}-{}", "{} - {}"))
+    gap = random.choice((" ", " ", " ", "-", "- "))
     texts = (
         f"{days}{writer.pick(phrases.DAY_TO_MONTH)}{month} {year}",
         f"{days} {month} {year}",
         f"{days} {month}",
-        f"{writer.day}{random.choice(('-', '-', '/', ' - '))}{other.day}{writer.pick(phrases.DAY_TO_MONTH)}{month}",
+        f"{span.format(writer.any_day(0.05), other.any_day(0.05))}{writer.pick(phrases.DAY_TO_MONTH)}{month}",
+        span.format(f"{writer.day} {month}", f"{later.day} {later.month_name()}"),
+        span.format(f"{month} {writer.day}", other.day),
+        span.format(month, later.month_name()),
         f"{writer.prose()[0]}, {ordinary_word(random, writer.language)} {later.any_day()} {later.month_name()}",
         f"{month} {days}, {year}",
-        f"{writer.day}{random.choice(('/', ', ', '-'))}{other.day} {month} {year}",
-        f"{writer.day}.-{other.day}.{writer.month:02}.{year}",
+        f"{writer.day}{random.choice(('/', ', '))}{other.day} {month} {year}",
         link.format(f"{writer.any_day()} {month}", f"{later.any_day()} {later.month_name()} {year}"),
         link.format(f"{month} {writer.day}", f"{later.month_name()} {later.day}, {year}"),
-        link.replace("}-{", "} - {").format(
-            f"{writer.day:02}/{writer.month:02}", f"{later.day:02}/{later.month:02}/{year}"
-        ),
         link.format(f"{month} {year}", f"{later.month_name()} {later.year}"),
-        link.format(year, later.year + 1),
-        link.format(f"{writer.day} {month} {year}", later.year + 1),
+        *[link.format(month + gap.strip(), f"{later.month_name()}{gap}{year}")] * 2,
+        link.format(f"{writer.day} {month}", f"{later.month_name()} {year}"),
+        *[link.format(year, random.choice((next_year, next_year, next_year % 100)))] * 2,
+        approximately(writer).format(link.format(year, next_year)),
+        link.format(f"{writer.day} {month} {year}", next_year),
+        random.choice(("{}, {}", "{}; {}", "{} ({})", "{} {}")).format(year, next_year),
+        approximately(writer).format(year)
+        + f"{random.choice(',;')} {ordinary_word(random, writer.language)} {next_year}",
+        writer.pick(CENTURIES).format(
+            link.format(*(partial.century_rank(writer, 11 + year % 9 + n, 0.5) for n in (0, 1)))
+        ),
     )
     return random.choice(texts), SEVERAL
+
+
+def quantity(writer: Writer) -> Example:
+    """A number that could be a year, but for the word beside it."""
+    random = writer.random
+    label = random.choice(
+        (writer.pick(COUNTERS), writer.pick(COUNTERS), "Inv.", "Inv.-Nr.", "lot n°", "ID", "cote", "$")
+    )
+    unit = random.choice(phrases.UNITS) if writer.chance(0.7) else ordinary_word(random, writer.language)
+    amount = random.choice((writer.year,) * 4 + (f"{writer.year}-{writer.year + writer.day}",))
+    if writer.chance(0.5):
+        return f"{label} {amount}", NOT_A_DATE
+    return (approximately(writer) if writer.chance(0.15) else "{}").format(f"{amount} {unit}"), NOT_A_DATE
 
 
 def number(writer: Writer) -> Example:
@@ -304,7 +324,8 @@ def plain_words(writer: Writer) -> Example:
         )
         return "".join(random.choices(alphabet, k=random.randint(1, 30))), NOT_A_DATE
     if kind < 0.5:
-        return f"{writer.prose()[0]} {writer.pick(phrases.BEFORE_CHRIST)}", NOT_A_DATE
+        style = random.choice((Writer.prose, partial.period, partial.qualified, partial.century, date_range))
+        return f"{style(writer)[0]} {writer.pick(phrases.BEFORE_CHRIST)}", NOT_A_DATE
     if kind < 0.56:  # a digit too many
         return random.choice(
             (

@@ -10,9 +10,9 @@ from random import Random
 from babel import Locale
 from num2words import num2words
 
+from .old_words import LATIN_MONTHS
 from .phrases import EXTRA_MONTHS, LANGUAGES, LOCALES
 
-ROMAN_MONTHS = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 NUMBER_LOCALES = {"fr": ("fr", "fr", "fr", "fr_BE", "fr_CH"), "pt": ("pt", "pt_BR")}
 # Other accepted spellings, as (pattern, replacement). Each applies some of the time.
 RESPELLINGS = {
@@ -93,7 +93,8 @@ def months_near() -> dict[str, set[int]]:
             for name in full:
                 for spelling in _one_edit_from(fold(name)):
                     near[spelling].add(month)
-    return near | exact
+    latin = {fold(name): {month} for month, names in enumerate(LATIN_MONTHS, start=1) for name in names.split()}
+    return near | exact | latin
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import gradio as gr
 
 from ...dates.files import FileJob, Table, date_scores, default_output, open_table
-from ...dates.judge import DEFAULT_MAX_YEAR, ORDERS, DateResult, Options
+from ...dates.judge import DEFAULT_MAX_YEAR, DateResult, Options
 from ...dates.layout import Layout, guess_layout
+from ...dates.periods import ORDERS
 from ...dates.tables import TableError
 from ...dates.transcript import MAX_TEXT_LENGTH
 from ...dates.workbook import Workbook
@@ -26,11 +27,11 @@ from . import results
 from .layout import ENCODINGS, HEADER_ROWS, MAX_YEARS
 
 
-def checked_options(order: Any, max_year: Any) -> Options:
+def checked_options(order: Any, max_year: Any, reads_partial: Any) -> Options:
     if order not in (*ORDERS, "auto", "", None):
         raise Refusal("dates.bad_order")
     max_year = limits.checked_number(say("dates.the_max_year"), max_year, MAX_YEARS)
-    return Options(order if order in ORDERS else None, max_year)
+    return Options(order if order in ORDERS else None, max_year, bool(reads_partial))
 
 
 class Dates:
@@ -42,15 +43,16 @@ class Dates:
         page_job(self.on_file, files=True)
         page_job(self.on_convert, files=True)
         max_year = gr.Number(DEFAULT_MAX_YEAR, label=say("dates.max_year")["en"], visible=False)
-        arguments = [gr.Textbox(visible=False), gr.Textbox("", visible=False), max_year]
+        reads_partial = gr.Checkbox(False, label=say("dates.partial")["en"], visible=False)
+        arguments = [gr.Textbox(visible=False), gr.Textbox("", visible=False), max_year, reads_partial]
         api_route("translate_date", self.api, arguments, [gr.JSON(visible=False)])
 
     def translate(self, text: Any, options: Options) -> DateResult:
         text = limits.checked_text(text, MAX_TEXT_LENGTH, may_be_empty=True)
-        return self.page.models.dates.translate(text, options.order, options.max_year)
+        return self.page.models.dates.translate(text, options.order, options.max_year, options.partial)
 
     def on_date(self, request: Request) -> Iterator[Update]:
-        options = checked_options(request["order"], request["max_year"])
+        options = checked_options(request["order"], request["max_year"], request["partial"])
         with self.page.gates.date.ticket() as places:
             yield from waiting(places)
             verdict = results.verdict(self.translate(request["text"], options))
@@ -93,7 +95,7 @@ class Dates:
 
     def on_convert(self, request: Request, file: str | None) -> Iterator[Update]:
         options, columns = (
-            checked_options(request["order"], request["max_year"]),
+            checked_options(request["order"], request["max_year"], request["partial"]),
             request["columns"],
         )
         if not file or not isinstance(columns, list) or not columns:
@@ -111,9 +113,9 @@ class Dates:
                 yield say("dates.progress", done=done, count=job.size)
             yield {"html": results.preview(job), "file": str(output)}  # Gradio copies it before we go on
 
-    def api(self, text: str, order: str, max_year: int) -> dict[str, Any]:
-        """Translate a written date to ISO 8601. The order may be DMY, MDY or YMD."""
+    def api(self, text: str, order: str, max_year: int, partial: bool) -> dict[str, Any]:
+        """Translate a written date to ISO 8601. The order may be DMY, MDY or YMD. With partial, to ISO 8601-2."""
         with reporting(), self.page.gates.date.ticket() as places:
             for _ in places:
                 pass
-            return asdict(self.translate(text, checked_options(order, max_year)))
+            return self.translate(text, checked_options(order, max_year, partial)).as_json(partial)

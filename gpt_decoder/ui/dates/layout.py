@@ -1,7 +1,8 @@
 """What the dates tab holds. static/dates.js brings it to life."""
 
 from ...dates.files import SUFFIXES
-from ...dates.judge import DEFAULT_MAX_YEAR, FIRST_YEAR, LAST_YEAR, ORDERS
+from ...dates.judge import DEFAULT_MAX_YEAR
+from ...dates.periods import FIRST_YEAR, LAST_YEAR, ORDERS
 from ...dates.tables import MAX_FILE_BYTES, SAMPLE_ROWS
 from ...display.language import say
 from ...display.markup import Markup, hint, tag
@@ -16,6 +17,8 @@ EXAMPLES = (
     "Tuesday, March 3rd, '21 at 4pm",
     "04/05/2021",
     "31 février 2021",
+    "18 brumaire an VIII",
+    "vers 1805-1810",
 )
 
 
@@ -57,6 +60,7 @@ def dates_layout() -> Markup:
             "row",
             radios("order", say("dates.order"), named("dates", "auto", *ORDERS), "auto"),
             field(say("dates.max_year"), number_box("max_year", DEFAULT_MAX_YEAR, MAX_YEARS, required="")),
+            tag("label", tag("input", type="checkbox", name="partial"), say("dates.partial"), class_="switch"),
         ),
         panel("verdict"),
         _file(),

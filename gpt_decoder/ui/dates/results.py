@@ -24,11 +24,18 @@ def remarks(result: DateResult) -> list[Words]:
     return readings + [say(f"warning.{code}") for code in result.warnings]
 
 
+def _explanation(result: DateResult) -> Words:
+    if result.iso and result.earliest != result.latest:
+        ends = {"earliest": result.earliest, "latest": result.latest}
+        return say(f"dates.{'_to_'.join(name for name, day in ends.items() if day)}", **ends)
+    return say(f"status.{result.status}_help")
+
+
 def verdict(result: DateResult) -> Markup:
     return tag(
         "div",
         tag("p", result.iso or say(f"status.{result.status}"), class_="headline"),
-        tag("p", say(f"status.{result.status}_help")),
+        tag("p", _explanation(result)),
         *(tag("p", remark) for remark in remarks(result)),
         hint(say("dates.confidence", share=percent(result.confidence, 1))),
         class_=f"verdict {'accepted' if result.iso else 'refused'}",

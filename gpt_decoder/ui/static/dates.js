@@ -50,7 +50,7 @@ function connectFile(root, fields) {
     inputs: () => ({
       ...own,
       columns: boxes().flatMap((box, place) => (box.checked ? [place] : [])),
-      ...fields.values("order", "max_year"),
+      ...fields.values("order", "max_year", "partial"),
     }),
     send: sendWithFile,
     onUpdate(_, file) {
@@ -95,9 +95,9 @@ export function start(root) {
   const fields = new Fields(root);
   const verdict = new Panel(root.querySelector("#verdict"), fields, {
     job: "on_date",
-    inputs: () => fields.values("text", "order", "max_year"),
+    inputs: () => fields.values("text", "order", "max_year", "partial"),
   });
-  fields.onChange((names) => names.includes("order") && verdict.stale && verdict.run());
+  fields.onChange((names) => ["order", "partial"].some((name) => names.includes(name)) && verdict.stale && verdict.run());
   onEnter(fields.control("text"), () => verdict.run());
   onEnter(fields.control("max_year"), () => verdict.run());
   onActions(root, {
