@@ -16,8 +16,9 @@ BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 }
 
 
-def decode(tokenizer: Any, token_ids: Sequence[int]) -> str:
-    return tokenizer.decode(list(token_ids), skip_special_tokens=True, clean_up_tokenization_spaces=False)
+def decode(tokenizer: Any, token_ids: Sequence[int], special: bool = False) -> str:
+    """With its spacing as it is. `special` keeps the control tokens."""
+    return tokenizer.decode(list(token_ids), skip_special_tokens=not special, clean_up_tokenization_spaces=False)
 
 
 class _Plain:
@@ -91,7 +92,10 @@ class TextStream:
 def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
     """What to show for each token. The pieces of one character are empty, but for the last, which shows it."""
     stream, special = copy.copy(start), set(start.tokenizer.all_special_ids)
-    return [stream.add(token) + (start.tokenizer.decode([token]) if token in special else "") for token in token_ids]
+    return [
+        stream.add(token) + (decode(start.tokenizer, [token], special=True) if token in special else "")
+        for token in token_ids
+    ]
 
 
 @lru_cache(maxsize=2**16)
@@ -99,5 +103,5 @@ def token_text(tokenizer: Any, token_id: int) -> str:
     """A token on its own, as it would follow another. A piece of a character is U+FFFD."""
     added = token_bytes(tokenizer, token_id, previous=token_id)
     if added is None:
-        return tokenizer.decode([token_id], clean_up_tokenization_spaces=False)
+        return decode(tokenizer, [token_id], special=True)
     return added.decode(errors="replace")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..decoding.records import Step
-from ..engine.text import token_bytes
+from ..engine.text import decode, token_bytes
 from .bodies import ChatBody, CompletionBody
 from .choices import Choice, Piece
 
@@ -67,7 +67,9 @@ class Shapes:
 
     def _token(self, token_id: int, logprob: float) -> Json:
         data = token_bytes(self.tokenizer, token_id, previous=token_id)
-        text = self.tokenizer.decode([token_id]) if data is None else data.decode(errors="backslashreplace")
+        text = (
+            decode(self.tokenizer, [token_id], special=True) if data is None else data.decode(errors="backslashreplace")
+        )
         return {"token": text, "logprob": logprob, "bytes": None if data is None else list(data)}
 
     def _chat_logprob(self, step: Step, rivals: int) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..engine.prompts import encode_chat
+from ..engine.text import decode
 from .records import Chat, PromptCompletion
 
 IGNORED = -100  # the label that the loss leaves out
@@ -35,7 +36,7 @@ def _reply_span(tokenizer: Any, chat: Chat, index: int, token_ids: list[int]) ->
         shared = _shared_start(token_ids, other)
         start = min(start, shared)
         end = max(end, len(token_ids) - _shared_start(token_ids[shared:][::-1], other[shared:][::-1]))
-    while end < len(token_ids) and tokenizer.decode(token_ids[end : end + 1]).isspace():
+    while end < len(token_ids) and decode(tokenizer, token_ids[end : end + 1], special=True).isspace():
         end += 1
     ends_turn = end < len(token_ids) and token_ids[end] in tokenizer.added_tokens_decoder
     return slice(start, end + ends_turn)

@@ -14,12 +14,12 @@ class Profile:
     about: str | None = None
     download: int = 0
     memory: int = 0
-    cpu_weights: str = "auto"  # unless the owner names others
     temperature: float = 0.7
     top_p: float = 0.9
     thinks: bool = False
     system_prompt: dict[str, str] = field(default_factory=dict)  # by language, for a visitor who gives none
     examples: dict[str, list[str]] = field(default_factory=dict)  # by language
+    cpu_weights: str = "auto"  # unless the owner names others
 
 
 CATALOG = {

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..engine.prompts import Message, Prompt, TemplateOptions, encode_prompt, message_text
+from ..engine.text import decode
 from ..study.live import follow, place_in_line
 
 NO_THINKING = {"enable_thinking": False}
@@ -79,7 +80,7 @@ def reply_to(
         prompt, dropped = fit_conversation(engine, messages, error.tokens, options)
         sampling = replace(sampling, max_new_tokens=context - error.tokens)
     run = engine.new_run(prompt, sampling, options)
-    if begun and not engine.tokenizer.decode(run.prompt[-4:])[-1:].isspace():
+    if begun and not decode(engine.tokenizer, run.prompt[-4:], special=True)[-1:].isspace():
         begun = begun.rstrip()  # some templates trim a message, and the model then writes the space again
     for _ in follow([run], UPDATE_SECONDS):
         done = run.completion()
