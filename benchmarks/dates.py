@@ -1,8 +1,9 @@
-"""The date translator beside dateparser, which is told each row's language and order, and is strict."""
+"""The date translator beside dateparser, which is told each row's language and order, and beside edtf."""
 
 import argparse
 import datetime
 import json
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 import psutil
 from babel.dates import format_date
 from dateparser.date import DateDataParser
+from edtf import parse_edtf, text_to_edtf
 from measuring import in_turns, machine, print_table, ratio, seconds_of, spread
 
 from gpt_decoder import DateTranslator
@@ -21,8 +23,9 @@ FIRST_DAY, LAST_DAY = datetime.date(1900, 1, 1), datetime.date(2100, 12, 31)
 
 
 @cache
-def dateparser_for(language: str, order: str | None) -> DateDataParser:
-    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time", "no-spaces-time"]}
+def dateparser_for(language: str, order: str | None, partial: bool = False) -> DateDataParser:
+    needs = {"REQUIRE_PARTS": ["year"]} if partial else {"STRICT_PARSING": True}
+    settings = {**needs, "PARSERS": ["absolute-time", "no-spaces-time"]}
     return DateDataParser(languages=[language], settings=settings | ({"DATE_ORDER": order} if order else {}))
 
 
@@ -35,6 +38,18 @@ def by_dateparser(row: Row) -> str | None:
     )
     parsed = dateparser_for(row["lang"], order).get_date_data(row["text"]).date_obj
     return parsed and parsed.date().isoformat()
+
+
+def period_by_dateparser(row: Row) -> str | None:
+    """It knows when a text names only a month or a year."""
+    parsed = dateparser_for(row["lang"], row.get("order"), partial=True).get_date_data(row["text"])
+    return parsed.date_obj and parsed.date_obj.date().isoformat()[: {"year": 4, "month": 7}.get(parsed.period, 10)]
+
+
+def by_edtf(row: Row) -> str | None:
+    """Its own conventions are not held against it: an empty end is an open one, and "about" covers both ends."""
+    iso = re.sub("/$", "/..", re.sub("^/", "../", text_to_edtf(row["text"]) or ""))
+    return re.sub(r"^([^/]+~/[\dX-]+)$", r"\1~", iso) or None
 
 
 def score(rows: list[Row], read: Callable[[Row], str | None], show: bool = False) -> list[str]:
@@ -55,6 +70,25 @@ def accuracy(translator: DateTranslator, sets: dict[str, list[Row]], show: bool)
         table.append([f"{name} ({len(rows)} rows)", "gpt-decoder", *score(rows, by_us, show)])
         table.append(["", "dateparser", *score(rows, by_dateparser)])
     print_table(["Set", "Reader", "Right", "Silently wrong", "Of which invented"], table)
+
+
+def partial_accuracy(translator: DateTranslator, sets: dict[str, list[Row]], show: bool) -> None:
+    """The even rows may guide the generator. The odd ones are held out, so their misses are never shown."""
+
+    def by_us(row: Row) -> str | None:
+        iso = translator.translate(row["text"], row.get("order"), partial=True).iso
+        if iso and not {"X", "/"} <= set(iso):  # edtf does not implement those
+            parse_edtf(iso)
+        return iso
+
+    table = []
+    for name, rows in sets.items():
+        if show:
+            score(rows[::2], by_us, show)
+        for label, read in {"gpt-decoder": by_us, "edtf": by_edtf, "dateparser": period_by_dateparser}.items():
+            title = f"{name} ({len(rows)} rows)" if read is by_us else ""
+            table.append([title, label, *score(rows, read)[:2], *score(rows[1::2], read)[:2]])
+    print_table(["Set", "Reader", "Right", "Silently wrong", "Held-out half: right", "Silently wrong"], table)
 
 
 def speed(translator: DateTranslator, sets: dict[str, list[Row]]) -> None:
@@ -102,7 +136,7 @@ def every_day(translator: DateTranslator, rows: list[Row]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help=f"holds hard.jsonl and {', '.join(PUBLIC)}.jsonl")
+    parser.add_argument("folder", type=Path, help=f"holds {', '.join(PUBLIC)}, hard, museum and partial.jsonl")
     parser.add_argument("--model", default="dates")
     parser.add_argument("--misses", action="store_true", help="list our misses, and skip the timings")
     options = parser.parse_args()
@@ -115,6 +149,7 @@ if __name__ == "__main__":
     translator, sets = DateTranslator.from_pretrained(options.model), {"Public": read(*PUBLIC), "Hard": read("hard")}
     print(machine())
     accuracy(translator, sets, options.misses)
+    partial_accuracy(translator, {"Museum": read("museum"), "Partial": read("partial")}, options.misses)
     if not options.misses:
         days = long_forms()
         speed(translator, {"Public and hard": sets["Public"] + sets["Hard"], "Long forms": days[::29]})

@@ -164,6 +164,18 @@ def converted(page):
     return download.value.path().read_bytes()
 
 
+def test_the_switch_for_partial_dates_serves_a_date_and_a_file(visit):
+    page = visit("dates")
+    field(page, "text", "dates").fill("avant le 6 juin 1811")
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict")).to_contain_text(words("warning.needs_partial"))
+    page.get_by_label("Also read partial dates").check()
+    expect(page.locator("#verdict .headline")).to_have_text("../1811-06-06")
+    upload(page, "a.csv", "title,made\nVase,c. 1850\nBowl,March 1957\n")
+    expect(page.get_by_label("B", exact=True)).to_be_checked()
+    assert converted(page).decode().splitlines()[1] == "Vase,c. 1850,1850~,ok,,1850-01-01,1850-12-31"
+
+
 def test_a_refused_encoding_is_chosen_in_the_refusal_and_an_expired_upload_is_sent_again(visit):
     page = visit("dates")
     upload(page, "a.csv", "Réf;Date\r\nÀ;3 mars 2021\r\n".encode("cp1252"))

@@ -1,4 +1,6 @@
 import datetime
+import json
+from dataclasses import asdict
 from random import Random
 
 import pandas
@@ -7,6 +9,7 @@ import torch
 from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ROOT
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from gpt_decoder import DateTranslator
@@ -15,6 +18,7 @@ from gpt_decoder.dates.evidence import is_supported
 from gpt_decoder.dates.judge import Options, judge
 from gpt_decoder.dates.synthetic.generator import draw_example
 from gpt_decoder.model.shipped import locate
+from gpt_decoder.training.presets import DATES
 
 
 @pytest.mark.parametrize(
@@ -251,6 +255,25 @@ def test_plain_generate_writes_the_iso_date():
     model, tokenizer = (loader.from_pretrained(locate("dates")) for loader in (AutoModelForSeq2SeqLM, AutoTokenizer))
     output = model.generate(**tokenizer(["le 3 mars 2021", "Friday, July 4, 1986"], padding=True, return_tensors="pt"))
     assert tokenizer.batch_decode(output, skip_special_tokens=True) == ["2021-03-03", "1986-07-04"]
+
+
+@pytest.mark.parametrize("weights", ["float32", "int8"])
+def test_a_date_model_saved_by_the_first_release(weights):
+    """That release taught a tiny model these three texts, and gave these results."""
+    old = DateTranslator.from_pretrained(ROOT / "tests/formats/version-1-dates", weights)
+    results = old.translate_many(["lundi 3 mars 2021", "04/05/21", "mars 1957"])
+    assert [(each.status, each.iso, each.readings, each.warnings) for each in results] == [
+        ("ok", "2021-03-03", [], ["weekday_mismatch"]),
+        ("ambiguous", None, ["2021-05-04", "2021-04-05"], ["century_assumed"]),
+        ("incomplete", None, [], []),
+    ]
+    assert old.threshold == 0.8326
+
+
+def test_the_shipped_model_is_what_the_command_trains():
+    record = json.loads((locate("dates") / "training.json").read_text(encoding="utf-8"))
+    assert record["settings"].items() >= asdict(DATES).items()
+    assert record["history"][-1]["step"] == DATES.steps
 
 
 def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():

@@ -94,4 +94,7 @@ def _report(job: FileJob, destination: str) -> str:
     counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.counts(job)) or "no rows"
     sheet, header = job.layout.grid.sheet, job.layout.header
     layout = f"Sheet {sheet}. " * bool(sheet) + ("No header." if header is None else f"The header is row {header + 1}.")
-    return "\n".join([f"Wrote {destination}: {counts}.", layout, *(each["en"] for each in summary.findings(job))])
+    lines = [f"Wrote {destination}: {counts}.", layout, *(each["en"] for each in summary.findings(job))]
+    if any("needs_partial" in result.warnings for column in job.columns.values() for result in column.results):
+        lines.append("Add --partial to read partial dates.")
+    return "\n".join(lines)
