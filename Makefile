@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-peers lint checkpoints
+.PHONY: run test test-slow test-peers lint checkpoints
 
 run: .venv/installed
 	$(BIN)/gpt-decoder app --open $(ARGS)
@@ -10,6 +10,10 @@ test: .venv/installed-dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install chromium || echo "No Chromium: the browser tests cannot run."
 	$(BIN)/python -m pytest $(ARGS)
+
+# The larger downloaded models, the wheel, a published Space, other instruction sets, and runs that are killed.
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 # The notebooks in Jupyter; TRL, Ray, lm-evaluation-harness and llama.cpp, whose llama-server must be on the PATH.
 test-peers: .venv/installed-peers .peers/source/vendor/llama.cpp

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import time
@@ -26,6 +27,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """Packing a model ends with a collection of garbage, which would walk every object of every library again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

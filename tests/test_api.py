@@ -16,7 +16,7 @@ import httpx2
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
-from support import ROOT, wait_until
+from support import ROOT, byte_tokenizer, tiny_model, wait_until
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.dates.tables import MAX_FILE_BYTES, MESSAGES
@@ -28,7 +28,7 @@ from gpt_decoder.ui.compare.layout import DEFAULTS
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
 from gpt_decoder.ui.models import Models
-from gpt_decoder.ui.replies import reply_to
+from gpt_decoder.ui.replies import ContextFull, reply_to
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}
 
@@ -83,7 +83,7 @@ def test_the_public_routes_keep_their_arguments(app):
         f"repetition_penalty=1, num_beams=4, max_new_tokens=256, seed=, model={model}",
         "/compare": f"prompt=None, model={model}, max_new_tokens=64, seed=0, num_beams=4, temperature=0.7, top_k=40, "
         "top_p=0.9, repetition_penalty=1, no_repeat_ngram_size=0, choices=None, regex=None, json_schema=None",
-        "/translate_date": "text=None, order=, max_year=2039",
+        "/translate_date": "text=None, order=, max_year=2039, partial=False",
     }
 
 
@@ -140,6 +140,15 @@ def test_a_long_reply_is_continued_until_the_context_is_full(engine):
     messages = [ASKED, ANSWERED | {"content": "a" * 200}]
     *_, reply = reply_to(engine, messages, Sampling(temperature=0, max_new_tokens=100), 240)
     assert reply.tokens == 240 - len(engine.encode(messages))
+    with pytest.raises(ContextFull):
+        next(reply_to(engine, messages, Sampling(), 210))
+
+
+def test_a_base_model_goes_on_from_the_end_of_a_long_text():
+    engine, begun = Engine(tiny_model(eos_token_id=None), byte_tokenizer()), "abc" * 100
+    sampling = Sampling(temperature=0, max_new_tokens=10)
+    *_, reply = reply_to(engine, [ASKED, ANSWERED | {"content": begun}], sampling, 100)
+    assert reply.text == begun + engine.generate(begun[-90:], sampling).text
 
 
 @pytest.mark.parametrize("language", ["python", "json", "bash", "html", "nonsense", ""])
@@ -369,8 +378,7 @@ def test_every_string_is_in_both_languages():
             english, french = (
                 {field for _, field, *_ in string.Formatter().parse(entry[code]) if field} for code in ("en", "fr")
             )
-            # The engine's reason for refusing a constraint is in English, so the French goes without.
-            assert english - {"reason"} == french, key
+            assert english == french, key
             assert entry["en"] != entry["fr"] or entry["en"] in THE_SAME_IN_FRENCH, key
     assert set(STRINGS["table"]) == set(MESSAGES) - {"no_such_column", "twin_columns"}  # the page has boxes to tick
 

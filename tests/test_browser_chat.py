@@ -205,6 +205,35 @@ def test_a_reload_keeps_everything_and_past_conversations_can_be_deleted(visit, 
     assert "Uno" not in page.evaluate("JSON.stringify(localStorage)")
 
 
+def test_a_conversation_keeps_its_model_and_its_system_prompt(visit, app, script):
+    page = visit()
+    system, model = field(page, "system_prompt"), field(page, "model")
+    system.fill("Pirate.")
+    talk(page, "One")
+    press(page, "New conversation")
+    system.fill("Not used yet.")
+    model.select_option("french-tiny")
+    press(page, "One")
+    expect(model).to_have_value(app.models.names[0])
+    talk(page, "Two")
+    assert script.asked[-1].messages[0] == {"role": "system", "content": "Pirate."}
+    press(page, "New conversation")
+    expect(system).to_have_value("Not used yet.")
+
+
+def test_try_again_sends_the_corrected_text_and_a_comma_is_a_decimal_point(visit, script):
+    page = visit()
+    field(page, "temperature").fill("")
+    field(page, "temperature").press_sequentially("0,2")
+    send(page, "x" * 8001)
+    expect(button(page.locator("#chat-status"), "Try again")).to_be_visible()
+    field(page, "message").fill("Shorter")
+    press(page.locator("#chat-status"), "Try again")
+    answered(page, 1)
+    assert (script.asked[0].messages[-1]["content"], script.asked[0].sampling.temperature) == ("Shorter", 0.2)
+    expect(field(page, "message")).to_have_value("")
+
+
 def test_two_windows_add_to_one_conversation(visit, app, script):
     first = visit()
     talk(first, "One")
@@ -215,6 +244,10 @@ def test_two_windows_add_to_one_conversation(visit, app, script):
     expect(first.locator(".question")).to_have_text(["One", "Two"])
     talk(first, "Three")
     expect(second.locator(".question")).to_have_text(["One", "Two", "Three"])
+    field(first, "message").fill("A draft")
+    talk(second, "Four")
+    reload(first)
+    expect(field(first, "message")).to_have_value("A draft")
 
 
 def test_a_long_conversation_sends_its_newest_messages(visit, script):

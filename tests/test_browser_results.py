@@ -228,6 +228,7 @@ def test_a_files_result_is_its_own(visit, app, monkeypatch):
     expect(page.locator("#preview")).to_contain_text(STALE)
 
 
+@pytest.mark.slow
 def test_the_mask_experiment_is_run_once_for_all(visit):
     pages = [visit("compare"), visit("compare", "fr")]
     for page, title in zip(pages, ("The causal mask", "Le masque causal"), strict=True):

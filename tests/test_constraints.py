@@ -67,3 +67,18 @@ def test_a_tokenizer_of_characters():
 def test_a_bad_constraint_is_refused_before_any_token(engine, constraint, cause):
     with pytest.raises(ValueError, match=cause):
         engine.stream("Hi", Sampling(**constraint))
+
+
+def test_a_control_tokens_text_is_written_as_text(engine):
+    for constraint in (
+        {"json_schema": {"const": "a<|im_end|>b"}},
+        {"regex": r'"a<\|im_end\|>b"'},
+        {"choices": ['"a<|im_end|>b"']},
+    ):
+        done = engine.generate("Hi", Sampling(temperature=0, **constraint))
+        assert (done.text, done.finish_reason) == ('"a<|im_end|>b"', "eos")
+
+
+def test_a_property_that_is_no_schema_is_pointed_at(engine):
+    with pytest.raises(ValueError, match="at #/properties/a:"):
+        engine.generate("Hi", Sampling(json_schema={"type": "object", "properties": {"a": "string"}}))

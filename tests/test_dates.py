@@ -271,7 +271,7 @@ def test_a_date_model_saved_by_the_first_release(weights):
 
 
 def test_the_shipped_model_is_what_the_command_trains():
-    record = json.loads((locate("dates") / "training.json").read_text(encoding="utf-8"))
+    record = json.loads((ROOT / "checkpoints/dates/training.json").read_text(encoding="utf-8"))
     assert record["settings"].items() >= asdict(DATES).items()
     assert record["history"][-1]["step"] == DATES.steps
 

@@ -12,7 +12,11 @@ from test_server import granite  # noqa: F401  # a fixture
 from gpt_decoder.engine.loading import DEFAULT_MODEL
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
-by_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+by_page = pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name == "server.md")) for page in sorted(PAGES)],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 
 
 def blocks(page, language):
@@ -42,7 +46,9 @@ def test_python_samples(page, clone, app, request):
     exec(code, {})
 
 
-@pytest.mark.parametrize("name", ["README.md", "README.fr.md", "docs/reference.md", "docs/training.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "README.fr.md", "docs/reference.md", pytest.param("docs/training.md", marks=pytest.mark.slow)]
+)
 def test_command_samples(name, clone, command, monkeypatch):
     """Kept short, and off the network: training takes two steps, publishing is a dry run, the app is not served."""
     monkeypatch.setattr("gpt_decoder.ui.app.serve", lambda *_, **__: print("served"))

@@ -3,10 +3,10 @@
 import pytest
 import torch
 from peft import LoraConfig, get_peft_model
-from support import random_ids, reference_ids, tiny_reference
+from support import random_ids, reference_ids, tiny_model, tiny_reference
 from transformers import AutoModel, StaticCache, Trainer, TrainingArguments
 
-from gpt_decoder import GPTDecoderForCausalLM, GPTDecoderModel
+from gpt_decoder import Engine, GPTDecoderForCausalLM, GPTDecoderModel
 
 TOKENS = torch.tensor([random_ids(24, seed) for seed in (1, 2)])
 PACKED = torch.tensor([[*range(9), *range(5), *range(10)], [*range(20), *range(4)]])
@@ -105,3 +105,11 @@ def test_it_compiles_as_one_graph(llamas, use):
         else:
             logits = compiled(TOKENS, attention_mask=torch.ones_like(TOKENS), labels=TOKENS).logits
     torch.testing.assert_close(logits[:, -1], theirs(TOKENS).logits[:, -1], atol=1e-4, rtol=0)
+
+
+def test_switching_an_adapter_off_drops_the_engines_cache(tokenizer):
+    adapted = get_peft_model(tiny_model(), LoraConfig(target_modules="all-linear", init_lora_weights=False)).eval()
+    engine, prompt = Engine(adapted, tokenizer), "Il était une fois " * 5
+    engine.score(prompt, [" oui"])
+    with adapted.disable_adapter():
+        assert engine.score(prompt, [" oui"]) == Engine(adapted, tokenizer).score(prompt, [" oui"])

@@ -43,5 +43,6 @@ print("done")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+@pytest.mark.slow
 def test_a_forked_child_can_use_and_load_engines():
     assert run_python("-c", PROGRAM) == "done\n"

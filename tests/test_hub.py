@@ -50,6 +50,7 @@ def source(tmp_path, tokenizer):
     return folder
 
 
+@pytest.mark.slow
 def test_everything_loads_without_our_package(command, source, model, tokenizer, tmp_path):
     command("export", source, tmp_path / "exported")
     command("publish", "model", source, "me/published")
@@ -186,6 +187,7 @@ def GPU(duration):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU forks, on Linux")
+@pytest.mark.slow
 def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, tmp_path):
     own_model = tmp_path / "own"
     tiny_model().save_pretrained(own_model)

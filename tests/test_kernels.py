@@ -156,6 +156,7 @@ PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 @pytest.mark.parametrize(
     "path", [path for path in PATHS if HOST.get(path, path == "portable") and path != compiling.DOT_PRODUCT]
 )
+@pytest.mark.slow
 def test_the_other_instruction_paths_of_this_cpu(path):
     """The other tests run its best. Here Numba is told that it lacks the better ones."""
     better = PATHS[: PATHS.index(path)]
@@ -165,6 +166,7 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     assert "8 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
+@pytest.mark.slow
 def test_arms_dot_product_is_found_though_llvm_does_not_list_it():
     arm = """
 import numba.core.codegen, numpy

@@ -50,6 +50,7 @@ def test_a_setting_with_no_equivalent_is_named(command, tokenizer, tmp_path, set
     assert not (tmp_path / "native").exists()
 
 
+@pytest.mark.slow
 def test_plain_transformers_gives_the_same_log_probabilities(command, tmp_path):
     (tmp_path / "corpus.txt").write_text(f"{TEXT}\n" * 30, encoding="utf-8")
     command("train", tmp_path / "corpus.txt", "-o", tmp_path / "nano", "--steps", 2)

@@ -30,6 +30,7 @@ def test_a_space_gets_every_dependency():
     assert len(card["short_description"]) <= 60
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout(tmp_path):
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-index"]
     subprocess.run([*pip, "--target", tmp_path / "site", ROOT], check=True)

@@ -20,9 +20,9 @@ PASSAGE = (
     scope="module",
     params=[
         "openai-community/gpt2",
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        "ibm-granite/granite-4.0-350m",
-        "EleutherAI/pythia-160m",
+        pytest.param("HuggingFaceTB/SmolLM2-135M-Instruct", marks=pytest.mark.slow),
+        pytest.param("ibm-granite/granite-4.0-350m", marks=pytest.mark.slow),
+        pytest.param("EleutherAI/pythia-160m", marks=pytest.mark.slow),
     ],
 )
 def real(request):

@@ -264,6 +264,7 @@ def test_a_failure_logs_no_prompt(tiny, monkeypatch, caplog):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="SIGTERM ends a process at once there")
+@pytest.mark.slow
 def test_the_command_lets_a_reply_finish_after_sigterm(chat_folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -288,6 +289,7 @@ def test_the_command_lets_a_reply_finish_after_sigterm(chat_folder):
             process.kill()
 
 
+@pytest.mark.slow
 def test_structured_output_with_openai_and_langchain(granite):
     question = "Extract the person: Marie is 31 years old."
     parsed = granite.client.chat.completions.parse(
@@ -301,6 +303,7 @@ def test_structured_output_with_openai_and_langchain(granite):
     )
 
 
+@pytest.mark.slow
 def test_a_tool_call_and_its_follow_up(granite):
     settings = {"model": "m", "tools": [WEATHER], "temperature": 0, "max_tokens": 40}
     messages = [{"role": "user", "content": "What is the weather in Lyon?"}]
@@ -353,3 +356,26 @@ def test_a_call_that_does_not_fit_its_schema_is_written_again_under_it(tokenizer
         (call,) = served.chat(**settings, max_tokens=60).choices[0].message.tool_calls
         assert served.chat(**settings, max_tokens=5).choices[0].finish_reason == "length"
     assert call.function.name == "visit" and json.loads(call.function.arguments)["city"] in ("Lyon", "Nîmes")
+
+
+def test_an_echo_is_the_prompt_as_given_and_offsets_point_at_tokens(tiny):
+    create = tiny.client.completions.create
+    choice = create(model="m", prompt="é<|im_end|>b", echo=True, logprobs=1, max_tokens=0).choices[0]
+    assert (choice.text, choice.logprobs.text_offset[-2:]) == ("é<|im_end|>b", [1, 11])
+    held_back = create(model="m", prompt="a", logprobs=1, stop=["xyz!"], extra_body={"choices": ["xyz"]}).choices[0]
+    assert held_back.logprobs.text_offset[:3] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"response_format": {"type": "json_schema", "json_schema": CITY}}, "json_schema.schema"),
+        ({"messages": [*HELLO, {"role": "assistant", "tool_calls": 5}]}, "tool_calls must be a list"),
+        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "images"),
+        ({"max_tokens": 2, "extra_body": {"min_tokens": 3}}, "min_tokens .3. is above max_tokens"),
+    ],
+    ids=["a misplaced schema", "calls", "an image", "lengths"],
+)
+def test_common_mistakes_are_named(tiny, fields, cause):
+    with pytest.raises(openai.BadRequestError, match=cause):
+        tiny.chat(**{"model": "m", "messages": HELLO} | fields)

@@ -130,3 +130,16 @@ def test_captions_follow_the_chosen_language(engine):
 def test_a_bad_argument_is_named(engine, experiment, options, cause):
     with pytest.raises(ValueError, match=cause):
         experiment(engine, "Once", **options)
+
+
+def test_a_notebook_says_why_a_rival_was_removed(engine):
+    drawn = study.compare(engine, "abc", max_new_tokens=3).columns["greedy"]._repr_html_()
+    assert "✕ removed by greedy choice" in drawn or "✕ écarté par le choix glouton" in drawn
+
+
+def test_a_model_is_not_taken_for_an_engine(model, engine):
+    for experiment in (study.compare, study.beam_tree, study.attention, study.cache_cost, study.cross_attention):
+        with pytest.raises(ValueError, match="not GPTDecoderForCausalLM"):
+            experiment(model, "abc")
+    with pytest.raises(ValueError, match="no setting min_p"):
+        study.compare(engine, "abc", min_p=0.1)

@@ -50,6 +50,7 @@ def test_it_learns_a_text(command, corpus, output, tokenizer):
     assert float(re.search(r"perplexity +(\S+)", command("evaluate", output, corpus))[1]) < 1.5
 
 
+@pytest.mark.slow
 def test_killed_and_resumed_ends_with_the_same_weights(command, corpus, output, tmp_path):
     flags = (corpus, *SMALL, "--steps", 100, "--save-every", 10, "--set", "dropout=0.1")
     arguments = [sys.executable, "-m", "gpt_decoder", "train", *map(str, flags), "-o", output]
@@ -66,6 +67,7 @@ def test_killed_and_resumed_ends_with_the_same_weights(command, corpus, output, 
     torch.testing.assert_close(weights(output), weights(tmp_path / "alone"), atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_two_processes_train_as_one_with_twice_the_batch(command, corpus, output, tmp_path):
     flags = ("train", corpus, *SMALL, "--steps", 6, "--save-every", 3)
     torchrun = ("-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2")

@@ -5,7 +5,8 @@ import math
 
 import pytest
 import torch
-from support import require_download
+from support import byte_tokenizer, require_download
+from tokenizers.processors import TemplateProcessing
 from transformers import AutoTokenizer
 
 from gpt_decoder import Engine
@@ -15,6 +16,8 @@ from gpt_decoder.training.labels import labelled_tokens
 from gpt_decoder.training.records import parse_record
 
 QUESTION, REPLY = {"role": "user", "content": "Ping?"}, {"role": "assistant", "content": "Pong."}
+CALL = '{"name": "f", "arguments": {}}'
+TAUGHT_CALL = f"<tool_call>\n{CALL}\n</tool_call><|im_end|>"
 # As Qwen3's does, it writes the last reply differently from the earlier ones.
 THINKING_TEMPLATE = (
     "{% for each in messages %}<|im_start|>{{ each.role }}\n"
@@ -35,8 +38,23 @@ def taught(tokenizer, line):
         ({"conversations": [{"from": "human", "value": "Ping?"}, {"from": "gpt", "value": "0z"}]}, "0z<|im_end|>"),
         ({"prompt": [QUESTION, REPLY, QUESTION], "completion": [REPLY | {"content": "z0"}]}, "z0<|im_end|>"),
         ({"prompt": "Ping?", "completion": " Pong."}, " Pong."),
+        ([QUESTION | {"role": "developer"}, QUESTION, REPLY | {"weight": 0}, QUESTION, REPLY], "Pong.<|im_end|>"),
+        (
+            [QUESTION, {"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{}"}}]}],
+            TAUGHT_CALL,
+        ),
+        ([{"from": "human", "value": "Ping?"}, {"from": "function_call", "value": CALL}], TAUGHT_CALL),
     ],
-    ids=["messages", "a bare list", "ShareGPT", "a prompt of messages", "a prompt of text"],
+    ids=[
+        "messages",
+        "a bare list",
+        "ShareGPT",
+        "a prompt of messages",
+        "a prompt of text",
+        "a weight",
+        "a call",
+        "a ShareGPT call",
+    ],
 )
 def test_only_replies_are_taught(tokenizer, line, expected):
     assert taught(tokenizer, line) == expected
@@ -92,3 +110,20 @@ def test_lines_of_text_are_read_as_their_texts(command, engine, tmp_path):
 def test_a_line_of_another_shape_is_named(engine, tmp_path, name, lines, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate(engine, [write_lines(tmp_path / name, *lines)])
+
+
+def test_a_text_is_scored_after_the_models_opening_token(model, tmp_path):
+    tokenizer = byte_tokenizer(chat=True)
+    tokenizer.bos_token = "<|im_start|>"
+    opening = [(tokenizer.bos_token, tokenizer.bos_token_id)]
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing("<|im_start|> $A", special_tokens=opening)
+    (tmp_path / "a.txt").write_text("Ping")
+    engine = Engine(model, tokenizer)
+    result = evaluate(engine, [tmp_path / "a.txt"])
+    assert (result.tokens, result.bytes) == (4, 4)
+    assert result.nats == pytest.approx(-sum(engine.score([tokenizer.bos_token_id], ["Ping"])[0].logprobs))
+
+
+def test_chats_under_another_name_are_not_scored_as_text(engine, tmp_path):
+    with pytest.raises(ValueError, match="as a .jsonl file"):
+        evaluate(engine, [write_lines(tmp_path / "chats", {"messages": [QUESTION, REPLY]})])

@@ -31,5 +31,6 @@ jobs:
       - run: python -m pip install --editable ".[dev]"
       - run: python -m playwright install --with-deps chromium
       - run: python -m pytest
+      - run: python -m pytest -m slow
       - if: runner.os == 'Linux'
         run: ruff check . && ruff format --check . && mypy && lint-imports

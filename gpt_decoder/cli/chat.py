@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from argparse import Namespace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,8 @@ class Conversation:
             self.turns = []
             note("(cleared)")
         elif command == "/save":
-            self.save(argument.strip())
-        elif re.fullmatch(r"/\w+", line):
+            self.save(argument.strip().strip("\"'"))
+        elif re.fullmatch(r"/\w+", line) or (command.startswith("/") and get_close_matches(command, ["/save"])):
             note(HELP)
         elif line:
             self.answer(self.turns, line)
@@ -78,7 +79,9 @@ class Conversation:
 
 def run_chat(options: Namespace) -> None:
     with contextlib.suppress(ImportError):  # Windows has no readline, and edits lines by itself
-        import readline  # noqa: F401  # importing it gives input() its editing keys and history
+        import readline  # importing it gives input() its editing keys and history
+
+        readline.parse_and_bind("set enable-bracketed-paste on")  # several pasted lines are one message
     known = profile(options.model)
     suited: dict[str, Any] = {"temperature": known.temperature, "top_p": known.top_p, "max_new_tokens": 1024}
     sampling, system = Sampling(**suited | sampling_settings(options)), options.system or known.system_prompt.get("en")

@@ -37,6 +37,8 @@ def run_train(options: Namespace) -> None:
         model = train_dates(options.output, schedule, options.validation)
     elif not options.paths:
         raise ValueError("The corpus is missing: name at least one file or folder.")
+    elif recorded.get("base") and not options.base:
+        raise ValueError(f"{options.output} holds a fine-tuning. Repeat its command, with --from {recorded['base']}.")
     elif options.base and options.tokenizer:
         raise ValueError("Fine-tuning keeps the model's tokenizer, so --tokenizer cannot be set.")
     else:

@@ -30,13 +30,23 @@ def _place_of_fault(schema: dict[str, Any], message: str) -> str:
         for key, child in children:
             if found := search(child, f"{place}/{key}"):
                 return found
+        is_property = place.split("/")[-2:-1] == ["properties"]
+        if is_property and not isinstance(part, dict | bool):
+            return place
         alone = isinstance(part, dict) and LLMatcher.validate_grammar(_schema_grammar(shared | part))
         return place if alone and alone.partition("\n")[0] == message.partition("\n")[0] else None
 
     return search(schema, "#") or "#"
 
 
-def compile_grammar(sampling: Sampling, tokenizer: LLTokenizer) -> LLMatcher:
+def _without_forcing(grammar: str) -> str:
+    """llguidance tokenizes the bytes that a grammar forces, and would turn a control token's text into that token."""
+    inner = json.loads(grammar)["grammars"][0] if grammar.startswith("{") else {"lark_grammar": grammar}
+    outer = {"lark_grammar": '%llguidance {"no_forcing": true}\nstart: @inner'}
+    return json.dumps({"grammars": [outer, inner | {"name": "inner"}]})
+
+
+def compile_grammar(sampling: Sampling, tokenizer: LLTokenizer, control_tokens: Sequence[str]) -> LLMatcher:
     """Refuses a constraint that is invalid, or that llguidance cannot enforce."""
     schema, place = sampling.json_schema, ""
     if schema is not None:
@@ -46,7 +56,9 @@ def compile_grammar(sampling: Sampling, tokenizer: LLTokenizer) -> LLMatcher:
     else:
         choices = (json.dumps(choice, ensure_ascii=False) for choice in sampling.choices or ())
         grammar = LLMatcher.grammar_from_lark(f"start: {' | '.join(choices)}")
-    matcher = LLMatcher(tokenizer, grammar, log_level=0)
+    unescaped = json.dumps([schema, sampling.regex, sampling.choices], ensure_ascii=False).replace("\\", "")
+    names_a_control = any(token in unescaped for token in control_tokens)
+    matcher = LLMatcher(tokenizer, _without_forcing(grammar) if names_a_control else grammar, log_level=0)
     if not matcher.is_error():
         matcher.compute_bitmask()  # some faults show only now
     if matcher.is_error():

@@ -45,6 +45,11 @@ def number(value: float, decimals: int = 0) -> Words:
     return Words(en=text, fr=text.replace(",", "\u202f").replace(".", ","))
 
 
+def significant(value: float, digits: int = 3) -> Words:
+    text = f"{value:.{digits}g}"
+    return Words(en=text, fr=text.replace(".", ","))
+
+
 def percent(share: float, decimals: int = 0) -> Words:
     return joined("", number(100 * share, decimals), Words(en="%", fr="\u202f%"))
 

@@ -1,10 +1,10 @@
 """Tokens, coloured by their probability. A `step` is a decoding.records.Step."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from .language import joined, percent, say
+from .language import STRINGS, Words, joined, percent, say
 from .markup import Markup, hint, table, tag, visible
 
 BANDS = (0.5, 0.1, 0.01, 0)  # the lowest probability of each style of token
@@ -36,9 +36,29 @@ def _rival(candidate: Any) -> Any:
     return joined("\u00a0", token_name(candidate.text, candidate.token_id), percent(math.exp(candidate.logprob), 1))
 
 
-def token_with_rivals(step: Any, label: str, class_: str = "") -> Markup:
+def outcome(rival: Any, step: Any, penalised: Collection[int] = ()) -> str:
+    """A key of [inspect] in strings.toml, or the name of a user's own filter."""
+    if rival.token_id == step.token_id:
+        return "chosen"
+    # The penalty removes nothing, so the record names the greedy choice that came after it.
+    if rival.removed_by == "temperature" and rival.token_id in penalised:
+        return "repetition_penalty"
+    return rival.removed_by or "kept"
+
+
+def _why_removed(rival: Any, step: Any, penalised: Collection[int] = ()) -> Words | str | None:
+    if not rival.removed_by:
+        return None
+    key = outcome(rival, step, penalised)
+    return say(f"inspect.{key}") if key in STRINGS["inspect"] else key
+
+
+def token_with_rivals(step: Any, label: str, class_: str = "", penalised: Collection[int] = ()) -> Markup:
     """With no script to answer a click, the rivals are a tooltip."""
-    lines = (joined("", _rival(each), f"  ✕ {each.removed_by}" if each.removed_by else "") for each in step.candidates)
+    lines = (
+        joined("  ✕ ", _rival(each), why) if (why := _why_removed(each, step, penalised)) else _rival(each)
+        for each in step.candidates
+    )
     return token(step, label, class_, title=joined("\n", *lines))
 
 
@@ -49,7 +69,7 @@ def coloured_text(steps: Sequence[Any]) -> Markup:
         chosen = next(each for each in step.candidates if each.token_id == step.token_id)
         tokens.append(token_with_rivals(step, step.text if "\ufffd" in chosen.text else chosen.text))
         rivals = (
-            tag("s" if each.removed_by else "span", _rival(each), class_="rival", title=each.removed_by)
+            tag("s" if each.removed_by else "span", _rival(each), class_="rival", title=_why_removed(each, step))
             for each in step.candidates
             if each is not chosen
         )

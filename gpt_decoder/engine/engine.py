@@ -26,7 +26,7 @@ from .devices import Device, parse_device
 from .drafts import LookupDrafter, ModelDrafter
 from .loading import DEFAULT_MODEL, ModelFiles, Progress
 from .memory import return_freed_memory
-from .prompts import Prompt, TemplateOptions, continues_text, encode_continuation, encode_prompt
+from .prompts import Prompt, TemplateOptions, continues_text, control_tokens, encode_continuation, encode_prompt
 from .run import Run, running
 from .scheduler import Scheduler
 from .storage import Storage
@@ -156,6 +156,8 @@ class Engine:
         self, prompt: Prompt, n: int, sampling: Sampling | None = None, *, chat_template_kwargs: TemplateOptions = None
     ) -> list[Completion]:
         """`n` texts, each with its own draws, from one reading of the prompt. The first is what generate gives."""
+        if n != 1 and _checked(sampling).num_beams > 1:
+            raise ValueError("Beam search gives one text, so n must be 1.")
         return _complete(
             self.new_runs([(prompt, each) for each in _checked(sampling).variants(n)], chat_template_kwargs)
         )
@@ -282,7 +284,7 @@ class Engine:
 
         if self._grammar_tokenizer is None:
             self._grammar_tokenizer = grammar_tokenizer(self.tokenizer, self.config.vocab_size, self.end_tokens)
-        return compile_grammar(sampling, self._grammar_tokenizer)
+        return compile_grammar(sampling, self._grammar_tokenizer, control_tokens(self.tokenizer))
 
 
 def _checked(sampling: Sampling | None) -> Sampling:

@@ -47,6 +47,8 @@ def message_text(message: Message) -> str:
         isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in content
     ):
         content = "".join(part["text"] for part in content)
+    if isinstance(content, list):
+        raise ValueError("A message's content can hold only text parts: images, sound and files are not supported.")
     if not isinstance(content, str) or message.get("role") not in ROLES:
         raise ValueError(f"Each message of the prompt needs a role among {', '.join(ROLES)}, and text as its content.")
     return check_unicode(content)
@@ -133,6 +135,10 @@ def _each_string(value: Any, change: Callable[[str], str]) -> Any:
     return [_each_string(item, change) for item in value] if isinstance(value, list | tuple) else value
 
 
+def control_tokens(tokenizer: Any) -> list[str]:
+    return [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+
+
 def encode_chat(
     tokenizer: Any, messages: Sequence[Message], options: Mapping[str, Any], context: float = math.inf
 ) -> list[int]:
@@ -141,7 +147,7 @@ def encode_chat(
         raise ValueError("The prompt is a list of messages, but this model has no chat template. Give it a string.")
     if refused := NOT_TEMPLATE_OPTIONS & options.keys():
         raise ValueError(f"chat_template_kwargs cannot set {', '.join(sorted(refused))}.")
-    controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+    controls = control_tokens(tokenizer)
     control = re.compile(f"({'|'.join(map(re.escape, sorted(controls, key=len, reverse=True))) or '(?!)'})")
     mark = secrets.token_hex(8)  # slipped into a typed control token, so that it differs from the template's own
 

@@ -107,7 +107,10 @@ class TorchBackend:
             weight @ _signs(weight.shape[-1]).to(weight) if weight.ndim > 1 else weight
             for weight in self.model.parameters()
         ]
-        return sha256(torch.cat([each.flatten().float() for each in sums]).cpu().numpy().tobytes()).digest()
+        # peft switches its adapters on and off without touching a weight.
+        adapted = (module for module in self.model.modules() if hasattr(module, "get_base_layer"))
+        adapters = [(module.disable_adapters, *module.active_adapters) for module in adapted]
+        return sha256(torch.cat([each.flatten().float() for each in sums]).cpu().numpy().tobytes()).digest(), adapters
 
 
 @lru_cache

@@ -26,6 +26,9 @@ class Service:
         self.engine, self.model, self.queued = engine, model, 0
         self.metrics = Metrics(engine, lambda: self.queued)
 
+    def is_named(self, name: str) -> bool:
+        return name in (self.model, self.model.rstrip("/").rpartition("/")[2])
+
 
 async def _merged(choices: list[Choice]) -> AsyncGenerator[tuple[int, Piece], None]:
     """Every choice's pieces, as they come. The queue is short, so a client that stops reading pauses its runs."""
@@ -63,7 +66,7 @@ class Answer(Response):
         self.shapes = shapes.Shapes(body, service.model, service.engine.tokenizer)
         self.size = body.n * (len(body.prompts()) if isinstance(body, CompletionBody) else 1)
         self.choices: list[Choice] = []
-        if body.model not in (service.model, service.model.rstrip("/").rpartition("/")[2]):
+        if not service.is_named(body.model):
             raise ApiError(404, f"This server has only the model {service.model!r}.", "model", "model_not_found")
         if self.size > bodies.MAX_CHOICES:
             raise ApiError(

@@ -93,9 +93,9 @@ def create_app(engine: Engine, model: str, api_key: str | None = None, origins: 
 
     @app.get("/v1/models/{name:path}")
     async def one_model(name: str) -> Any:
-        return (
-            card if name == model else ApiError(404, "There is no such model.", "model", "model_not_found").response()
-        )
+        if service.is_named(name):
+            return card
+        return ApiError(404, "There is no such model.", "model", "model_not_found").response()
 
     @app.get("/health")
     async def health() -> dict[str, str]:

@@ -20,7 +20,10 @@ class StreamOptions(BaseModel):
     include_usage: bool = False
 
 
-class JsonSchema(BaseModel):
+class JsonSchema(BaseModel, extra="forbid"):  # a schema given here, and not under "schema", must not be ignored
+    name: str | None = None
+    description: str | None = None
+    strict: bool | None = None
     content: dict[str, Any] = Field({}, alias="schema")
 
 

@@ -16,6 +16,7 @@ from ..decoding.sampling import CONSTRAINTS, Sampling
 from ..engine.engine import Engine
 from ..engine.run import Run
 from ..engine.text import decode
+from ..engine.tool_calls import CLOSING, OPENING, messages_for
 from . import tools
 from .bodies import Body, ChatBody, CompletionBody
 from .errors import ApiError
@@ -36,7 +37,7 @@ class Choice:
     engine: Engine
     prompt: list[int]
     runs: list[Run]  # the reply's, if it has any token; then that of a tool call
-    echo: bool = False
+    echo: str = ""  # the prompt's text, if it was asked for
     echo_run: Run | None = None  # scores the prompt
     call_schema: dict[str, Any] | None = None  # if the model may call a tool
     must_call: bool = False
@@ -55,7 +56,7 @@ class Choice:
                 self.runs.append(await asyncio.to_thread(self._call_run))
         if self.call_schema and (self.must_call or len(self.runs) > 1):
             call = await self._call(self.call_schema)
-            yield Piece(tool_call=call) if call else Piece(f"{tools.OPENING}\n{self.runs[-1].completion().text}")
+            yield Piece(tool_call=call) if call else Piece(f"{OPENING}\n{self.runs[-1].completion().text}")
             reason = "tool_calls" if call else "length"
         yield Piece(finish_reason=reason)
 
@@ -68,14 +69,12 @@ class Choice:
         if self.echo_run:
             self.echo_run.start()
             await self.engine.async_driver.wait(self.echo_run)
-        return Piece(
-            decode(self.engine.tokenizer, self.prompt), (first, *(self.echo_run.steps if self.echo_run else ()))
-        )
+        return Piece(self.echo, (first, *(self.echo_run.steps if self.echo_run else ())))
 
     def _began_a_call(self) -> bool:
         done = self.runs[0].completion()
         written = decode(self.engine.tokenizer, done.token_ids)
-        return done.finish_reason == "stop" and written[len(done.text) :].startswith(tools.OPENING)
+        return done.finish_reason == "stop" and written[len(done.text) :].startswith(OPENING)
 
     def _call_run(self) -> Run:
         first = self.runs[0]
@@ -101,7 +100,7 @@ class Choice:
 
 def _for_a_call(sampling: Sampling, max_new_tokens: int) -> Sampling:
     unconstrained: dict[str, Any] = dict.fromkeys(CONSTRAINTS)
-    return replace(sampling, **unconstrained, stop=[tools.CLOSING], min_new_tokens=0, max_new_tokens=max_new_tokens)
+    return replace(sampling, **unconstrained, stop=[CLOSING], min_new_tokens=0, max_new_tokens=max_new_tokens)
 
 
 def _penalise(body: Body, prompt_length: int, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
@@ -119,6 +118,8 @@ def _samplings(engine: Engine, body: Body, prompt_length: int, max_tokens: int |
         raise ApiError(400, f"logit_bias has a token outside 0 to {engine.config.vocab_size - 1}.", "logit_bias")
     if body.num_beams > 1 and body.n > 1:
         raise ApiError(400, "Beam search gives one text, so n must be 1.", "n")
+    if max_tokens and body.min_tokens > max_tokens:
+        raise ApiError(400, f"min_tokens ({body.min_tokens}) is above max_tokens ({max_tokens}).", "min_tokens")
     allocator, lengths = engine.scheduler.allocator, range(prompt_length, engine.config.max_position_embeddings)
     room = bisect_right(
         lengths, allocator.size, key=lambda each: allocator.most_blocks(prompt_length, each, body.num_beams)
@@ -148,12 +149,14 @@ def _samplings(engine: Engine, body: Body, prompt_length: int, max_tokens: int |
 
 def completion_choices(engine: Engine, body: CompletionBody) -> list[Choice]:
     choices, rivals = [], body.logprobs or 1
-    for prompt in map(engine.encode, body.prompts()):
+    for given in body.prompts():
+        prompt = engine.encode(given)
+        text = given if isinstance(given, str) else decode(engine.tokenizer, prompt, special=True)
         for sampling in _samplings(engine, body, len(prompt), body.max_tokens):
             runs = engine.new_runs([(prompt, sampling)], rivals=rivals) if body.max_tokens else []
             scored = body.echo and body.logprobs is not None and len(prompt) > 1
             echo_run = engine.scoring_runs(prompt[:1], [prompt[1:]], rivals=rivals)[0] if scored else None
-            choices.append(Choice(engine, prompt, runs, body.echo, echo_run))
+            choices.append(Choice(engine, prompt, runs, text if body.echo else "", echo_run))
     return choices
 
 
@@ -163,7 +166,7 @@ def chat_choices(engine: Engine, body: ChatBody) -> list[Choice]:
     if body.top_logprobs and not body.logprobs:
         raise ApiError(400, "top_logprobs needs logprobs to be true.", "top_logprobs")
     template = str(engine.tokenizer.chat_template)
-    functions, messages = tools.callable_functions(body, template), tools.messages_for(template, body.messages)
+    functions, messages = tools.callable_functions(body, template), messages_for(template, body.messages)
     must_call = bool(functions) and body.tool_choice != "auto"
     constrained = body.response_format.type != "text" or body.regex is not None or body.choices is not None
     if functions and constrained and not must_call:
@@ -178,11 +181,11 @@ def chat_choices(engine: Engine, body: ChatBody) -> list[Choice]:
     prompt = engine.encode(messages, options)
     schema = tools.call_schema(engine, functions) if functions else None
     if must_call:
-        prompt += engine.tokenizer.encode(f"{tools.OPENING}\n", add_special_tokens=False)
+        prompt += engine.tokenizer.encode(f"{OPENING}\n", add_special_tokens=False)
 
     choices = []
     for sampling in _samplings(engine, body, len(prompt), body.max_completion_tokens or body.max_tokens):
-        first = replace(sampling, stop=(*sampling.stop, tools.OPENING)) if schema else sampling
+        first = replace(sampling, stop=(*sampling.stop, OPENING)) if schema else sampling
         job: Any = (prompt, _for_a_call(sampling, sampling.max_new_tokens)) if must_call else (messages, first)
         runs = engine.new_runs([job], options, rivals=body.top_logprobs or 1)
         choices.append(Choice(engine, prompt, runs, call_schema=schema, must_call=must_call))

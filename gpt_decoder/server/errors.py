@@ -39,6 +39,8 @@ def as_api_error(error: Exception) -> ApiError:
     if isinstance(error, ValidationError):
         fault = max(error.errors(), key=lambda each: len(each["loc"]))
         place, param = ".".join(map(str, fault["loc"])) or "The body", str(fault["loc"][0]) if fault["loc"] else None
+        if fault["type"] == "extra_forbidden" and param == "response_format":
+            return ApiError(400, f"{place} is unknown. A schema goes in response_format.json_schema.schema.", param)
         if fault["type"] == "extra_forbidden":
             return ApiError(400, f"{place} is not implemented by this server.", param, "unsupported_parameter")
         return ApiError(400, f"{place}: {fault['msg']}.", param)

@@ -84,5 +84,9 @@ class Shapes:
             row = entry["token"], step.logprob if is_scored else None, best if is_scored else None, self.offsets[index]
             for column, value in zip(columns.values(), row, strict=True):
                 column.append(value)
-            self.offsets[index] += len(step.text)
+            # Not the step's text, which is held back while it may begin a stop string.
+            if entry["bytes"] is not None:
+                self.offsets[index] += sum(byte >> 6 != 0b10 for byte in entry["bytes"])  # those that begin a character
+            elif is_scored or step.token_id != self.tokenizer.bos_token_id:
+                self.offsets[index] += len(entry["token"])
         return columns

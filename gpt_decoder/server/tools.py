@@ -1,44 +1,15 @@
-"""Tool calls, in the format of Granite and SmolLM3: <tool_call>{"name": …, "arguments": {…}}</tool_call>."""
+"""Which functions a reply may call, and whether a call fits them."""
 
-import contextlib
 import json
 import secrets
 from typing import Any
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import message_text, without_control_tokens
+from ..engine.prompts import without_control_tokens
+from ..engine.tool_calls import OPENING
 from .bodies import ChatBody, Function, Tool
 from .errors import ApiError
-
-OPENING, CLOSING = "<tool_call>", "</tool_call>"
-
-
-def messages_for(template: str, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """OpenAI's messages as templates expect them. One that ignores tool_calls gets them in the content."""
-    converted = []
-    for message in messages:
-        message = message | ({"role": "system"} if message.get("role") == "developer" else {})
-        if calls := [_parsed(call) for call in message.pop("tool_calls", None) or ()]:
-            if "tool_calls" in template:
-                message["tool_calls"] = calls
-            else:
-                written = (
-                    f"{OPENING}\n{json.dumps(call['function'], ensure_ascii=False)}\n{CLOSING}" for call in calls
-                )
-                message["content"] = "\n".join(filter(None, [message_text({"content": None} | message), *written]))
-        converted.append(message)
-    return converted
-
-
-def _parsed(call: Any) -> dict[str, Any]:
-    try:
-        name, arguments = call["function"]["name"], call["function"]["arguments"]
-    except (KeyError, TypeError) as error:
-        raise ApiError(400, "Each of tool_calls needs a function, with its name and arguments.", "messages") from error
-    with contextlib.suppress(ValueError, TypeError):
-        arguments = json.loads(arguments)
-    return call | {"function": {"name": name, "arguments": arguments}}
 
 
 def callable_functions(body: ChatBody, template: str) -> list[Function]:

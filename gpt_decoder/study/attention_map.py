@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..display.charts import heat_map
-from ..display.language import say
+from ..display.language import say, significant
 from ..display.markup import Markup, hint, notice, tag, visible
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
@@ -16,6 +16,7 @@ from ..engine.text import token_text
 from ..engine.torch_backend import TorchBackend
 from ..model.causality import CausalityReport, check_causality
 from ..model.checkpoint import Checkpoint
+from .arguments import check_engine
 
 MAP_TOKENS = 32  # more would not be readable
 
@@ -31,7 +32,7 @@ class AttentionMap(Drawn):
 
     def draw(self) -> Markup:
         report, names = self.causality, [visible(token) for token in self.tokens]
-        found = {"attention": f"{report.future_attention:.3g}", "change": f"{report.logit_change:.3g}"}
+        found = {"attention": significant(report.future_attention), "change": significant(report.logit_change)}
         verdict = [say("mask.passed" if report else "mask.failed", **found)]
         if report.leak:
             query, key = report.leak
@@ -57,6 +58,7 @@ def attention(
     engine: Engine, prompt: Prompt, layer: int = 1, head: int = 1, *, chat_template_kwargs: TemplateOptions = None
 ) -> AttentionMap:
     """Every head's attention over the prompt's first 32 tokens. `layer` and `head`, from 1, choose the one to draw."""
+    check_engine(engine)
     config, all_ids = engine.config, engine.encode(prompt, chat_template_kwargs)
     for name, value, most in (("layer", layer, config.num_hidden_layers), ("head", head, config.num_attention_heads)):
         if not isinstance(value, int) or not 1 <= value <= most:
@@ -86,6 +88,8 @@ class CrossAttentionMap(Drawn):
 
 def cross_attention(translator: Any, text: str) -> CrossAttentionMap:
     """Which characters of a written date a DateTranslator's model looked at, for each one that it wrote."""
+    if not hasattr(translator, "attention_map"):
+        raise ValueError(f"translator must be a DateTranslator, not {type(translator).__name__}.")
     if not isinstance(text, str) or not (found := translator.attention_map(text)):
         raise ValueError("text must be a written date, of 1 to 200 characters.")
     return CrossAttentionMap(*found)

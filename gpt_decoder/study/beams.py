@@ -15,6 +15,7 @@ from ..engine.engine import Engine
 from ..engine.prompts import Prompt, TemplateOptions
 from ..engine.run import Run, running
 from ..engine.text import token_text
+from .arguments import check_engine
 
 NODE_WIDTH, NODE_HEIGHT, STEP_WIDTH, ROW_HEIGHT = 92, 32, 122, 38
 
@@ -80,6 +81,7 @@ def beam_tree(
     chat_template_kwargs: TemplateOptions = None,
 ) -> BeamTree:
     """Run a beam search, and keep every continuation that it kept, pruned or finished."""
+    check_engine(engine)
     sampling = Sampling(num_beams=num_beams, max_new_tokens=max_new_tokens)
     if num_beams < 2:
         raise ValueError(f"num_beams must be at least 2 for a tree, not {num_beams}.")

@@ -16,6 +16,7 @@ from ..display.markup import Markup, hint, table, tag
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
 from ..engine.prompts import Prompt, TemplateOptions
+from .arguments import check_engine
 from .live import follow
 from .operations import Operations, count_operations
 
@@ -61,7 +62,7 @@ class CacheCost(Drawn):
 
     def _counted(self) -> Markup:
         def cell(count: float, exponent: float) -> Markup:
-            power = int(math.log10(count))
+            power = int(math.log10(float(f"{count:.2g}")))  # 9.96 is written 1.0×10¹
             written = joined("", number(count / 10**power, 1), "×10")
             growth = tag("strong", "N", tag("sup", number(exponent, 1)))
             return tag("span", written, tag("sup", power), " ~ ", growth, class_="count")
@@ -131,6 +132,7 @@ def cache_cost(
     engine: Engine, prompt: Prompt, max_new_tokens: int = 64, *, chat_template_kwargs: TemplateOptions = None
 ) -> CacheCost:
     """Time one text with a float cache, an int8 one and none, and count the multiplications with and without."""
+    check_engine(engine)
     *_, result = study_cache(engine, prompt, max_new_tokens, chat_template_kwargs)
     assert isinstance(result, CacheCost)
     return result

@@ -2,18 +2,18 @@
 
 import dataclasses
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from ..decoding import metrics
-from ..decoding.records import Candidate, Step
+from ..decoding.records import Step
 from ..decoding.sampling import Sampling
 from ..display.language import joined, number, percent, say
 from ..display.markup import ONLY_LANGUAGE, Markup, compact_json, tag, visible
 from ..display.notebook import Drawn
-from ..display.tokens import shown, token, token_name, token_with_rivals
+from ..display.tokens import outcome, shown, token, token_name, token_with_rivals
 from ..engine.run import Run
 from ..engine.text import token_labels
 
@@ -75,12 +75,12 @@ class Column(Drawn):
         tokens, seen, has_penalty = [], set(self.prompt_ids), self.settings.get("repetition_penalty", 1) > 1
         for index, (step, label) in enumerate(zip(self.steps, self.labels, strict=True)):
             style = "fork" * (index == self.leaves_greedy_at)
+            penalised = frozenset(seen & {each.token_id for each in step.candidates} if has_penalty else ())
             if index <= choice:
                 tokens.append(tag("strong", shown(label)) if index == choice else tag("span", label, class_="earlier"))
             elif ONLY_LANGUAGE.get():
-                tokens.append(token_with_rivals(step, label, style))
+                tokens.append(token_with_rivals(step, label, style, penalised))
             else:
-                penalised = frozenset(seen & {each.token_id for each in step.candidates} if has_penalty else ())
                 tokens.append(_token_button(step, index, label, penalised, style, index == choice + 1))
             seen.add(step.token_id)
         name = say(f"strategy.{self.strategy}")
@@ -108,16 +108,6 @@ class Column(Drawn):
         )
 
 
-def _outcome(rival: Candidate, step: Step, penalised: Collection[int]) -> str:
-    """A key of [inspect] in strings.toml."""
-    if rival.token_id == step.token_id:
-        return "chosen"
-    # The penalty removes nothing, so the record names the greedy choice that came after it.
-    if rival.removed_by == "temperature" and rival.token_id in penalised:
-        return "repetition_penalty"
-    return rival.removed_by or "kept"
-
-
 @lru_cache(maxsize=2**12)  # each update of the page draws every token again, and the model waits meanwhile
 def _token_button(step: Step, index: int, label: str, penalised: frozenset[int], style: str, first: bool) -> Markup:
     rivals = [
@@ -126,7 +116,7 @@ def _token_button(step: Step, index: int, label: str, penalised: frozenset[int],
             token_name(each.text, each.token_id),
             round(math.exp(each.logprob), 5),
             each.probability and round(each.probability, 5),
-            _outcome(each, step, penalised),
+            outcome(each, step, penalised),
         ]
         for each in step.candidates
     ]

@@ -1,6 +1,7 @@
 """Five decoding strategies on one prompt, which is read once; their rows then advance as one batch."""
 
 import dataclasses
+import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,7 @@ from ..display.tokens import legend
 from ..engine.backends import WEIGHTS
 from ..engine.engine import Engine
 from ..engine.prompts import Prompt, TemplateOptions
+from .arguments import check_engine
 from .beams import BeamTree
 from .columns import Column, changed_settings
 from .live import follow
@@ -141,6 +143,10 @@ def compare(
     engine: Engine, prompt: Prompt, *, chat_template_kwargs: TemplateOptions = None, **settings: Any
 ) -> Comparison:
     """Greedy, beam search, temperature, top-k and top-p on one prompt. `settings` are those of `strategies`."""
+    check_engine(engine)
+    known = inspect.signature(strategies).parameters
+    if unknown := settings.keys() - known.keys():
+        raise ValueError(f"A comparison has no setting {min(unknown)}. It takes {', '.join(known)}.")
     comparison = ComparisonRun(engine, prompt, strategies(**settings), chat_template_kwargs)
     for _ in comparison.run():
         pass

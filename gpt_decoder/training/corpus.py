@@ -9,12 +9,13 @@ from typing import Any
 
 from .records import Chat, Record, parse_record
 
-SUFFIXES = (".txt", ".md", ".jsonl")
+TEXT_SUFFIXES, JSON_LINES_SUFFIXES = (".txt", ".md"), (".jsonl", ".ndjson")
+SUFFIXES = TEXT_SUFFIXES + JSON_LINES_SUFFIXES
 PIECE_CHARACTERS = 2**16
 
 
 def find_files(paths: Sequence[Path]) -> list[Path]:
-    """The files named, and the .txt, .md and .jsonl files in the folders named."""
+    """The files named, and the text and JSON Lines files in the folders named."""
     files = []
     for path in paths:
         if not path.exists():
@@ -59,7 +60,7 @@ def read_text(file: Path) -> Iterator[str]:
 
 
 def _is_json_lines(file: Path) -> bool:
-    return file.suffix.lower() in (".jsonl", ".ndjson")
+    return file.suffix.lower() in JSON_LINES_SUFFIXES
 
 
 def read_records(file: Path) -> Iterator[Record]:
@@ -80,7 +81,8 @@ def read_records(file: Path) -> Iterator[Record]:
 
 def has_replies(file: Path) -> bool:
     """Whether it holds chats, or prompts with their completions, rather than plain text."""
-    if file.suffix.lower() == ".json":
+    suffix = file.suffix.lower()
+    if suffix == ".json" or (suffix not in SUFFIXES and next(_read(file, 64), "").startswith(('{"', '[{"'))):
         raise ValueError(f"{file} would be read as plain text. Save its records one on each line, as a .jsonl file.")
     return _is_json_lines(file) and not isinstance(next(read_records(file), ""), str)
 
@@ -134,6 +136,8 @@ class Corpus:
             blank = blank and not piece.strip()
         if blank:
             raise ValueError("The corpus is empty: there is no text to train on.")
+        if empty := [file for file in self.validation if not file.stat().st_size]:
+            raise ValueError(f"The validation file {empty[0]} is empty.")
         for piece in all_text(self.validation):
             digest.update(piece.encode())
         names = {

@@ -1,5 +1,6 @@
 """The corpus as tokens on disk, and the windows of it that the model is trained on."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,17 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from .corpus import Corpus, has_replies, read_documents, read_records
-from .labels import IGNORED, Labelled, labelled_tokens, plain_tokens
+from .labels import IGNORED, Labelled, labelled_tokens, opening_tokens, plain_tokens
 
 
 def _pieces(tokenizer: Any, file: Path) -> Iterator[Labelled]:
     if has_replies(file):
         yield from (labelled_tokens(tokenizer, example) for example in read_records(file))
         return
+    opening = opening_tokens(tokenizer)
     for document in read_documents(file):
+        if opening:
+            yield opening, opening
         for piece in document:
             token_ids = plain_tokens(tokenizer, piece)
             yield token_ids, token_ids
@@ -38,12 +42,16 @@ class TokenFile:
         self.path, self.starts_path = path, path.with_suffix(".starts")
 
     def write(self, tokenizer: Any, files: Sequence[Path]) -> None:
+        unknown = 0
         with self.path.open("wb") as pairs, self.starts_path.open("wb") as starts:
             for file in files:
                 for piece in _pieces(tokenizer, file):
                     starts.write(np.int64(pairs.tell() // 8).tobytes())
                     pairs.write(np.array(piece, np.int32).T.tobytes())
+                    unknown += piece[0].count(tokenizer.unk_token_id)
             starts.write(np.int64(pairs.tell() // 8).tobytes())
+        if unknown and tokenizer.unk_token_id not in (tokenizer.eos_token_id, tokenizer.bos_token_id):
+            warnings.warn(f"{unknown:,} of {len(self):,} tokens are unknown to the model's tokenizer.", stacklevel=2)
 
     def __len__(self) -> int:
         return self.path.stat().st_size // 8

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from ..engine.engine import Engine
 from ..engine.text import decode
 from .corpus import find_files, has_replies, read_documents, read_records
-from .labels import IGNORED, labelled_tokens, plain_tokens
+from .labels import IGNORED, labelled_tokens, opening_tokens, plain_tokens
 
 DEFAULT_WINDOW = 1024
 
@@ -57,7 +57,7 @@ def evaluate(engine: Engine, paths: Sequence[Path], window: int | None = None, s
         raise ValueError(f"window must be from 2 to the model's context of {context}, not {window}.")
     if not 1 <= stride < window:
         raise ValueError(f"stride must be from 1 to {window - 1}, one less than the window, not {stride}.")
-    result, files = Evaluation(), find_files(paths)
+    result, files, opening = Evaluation(), find_files(paths), opening_tokens(tokenizer)
 
     def logprobs(pieces: Iterator[list[int]]) -> Iterator[float]:
         """Of each token but the first."""
@@ -68,8 +68,9 @@ def evaluate(engine: Engine, paths: Sequence[Path], window: int | None = None, s
     def tokenized(document: Iterable[str]) -> Iterator[list[int]]:
         for index, piece in enumerate(document):
             token_ids = plain_tokens(tokenizer, piece)
-            result.bytes += len(piece.encode()) - (0 if index else len(decode(tokenizer, token_ids[:1]).encode()))
             result.unknown_tokens += token_ids.count(tokenizer.unk_token_id)
+            token_ids = token_ids if index else opening + token_ids
+            result.bytes += len(piece.encode()) - (0 if index else len(decode(tokenizer, token_ids[:1]).encode()))
             yield token_ids
 
     def replies(file: Path) -> Iterator[float]:

@@ -1,11 +1,13 @@
 """An example's tokens, and labels that ask the model only for its replies."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from ..engine.prompts import encode_chat
 from ..engine.text import decode
-from .records import Chat, PromptCompletion
+from ..engine.tool_calls import messages_for
+from .records import Chat, PromptCompletion, is_taught
 
 IGNORED = -100  # the label that the loss leaves out
 STAND_INS = ("0", "z")  # a reply cannot begin, or end, with both
@@ -16,6 +18,12 @@ Labelled = tuple[list[int], list[int]]
 def plain_tokens(tokenizer: Any, text: str) -> list[int]:
     """A control token in the data stays text."""
     return tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+
+
+def opening_tokens(tokenizer: Any) -> list[int]:
+    """The token that some models, such as Llama, expect before every text."""
+    adds_one = tokenizer.bos_token_id is not None and tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
+    return [tokenizer.bos_token_id] * adds_one
 
 
 def _shared_start(first: Sequence[int], second: Sequence[int]) -> int:
@@ -43,10 +51,16 @@ def _reply_span(tokenizer: Any, chat: Chat, index: int, token_ids: list[int]) ->
 
 
 def chat_tokens(tokenizer: Any, chat: Chat) -> Labelled:
+    if not tokenizer.chat_template:
+        raise ValueError("The file holds chats, and this model has no chat template to write them with.")
+    template = str(tokenizer.chat_template)
+    if chat.tools and "tools" not in template:
+        warnings.warn("This model's chat template does not write tools, so the model does not see them.", stacklevel=1)
+    chat = chat._replace(messages=messages_for(template, chat.messages))
     token_ids = encode_chat(tokenizer, chat.messages, {"tools": chat.tools})
     labels = [IGNORED] * len(token_ids)
     for index, message in enumerate(chat.messages):
-        if message["role"] == "assistant" and index >= chat.first_taught:
+        if is_taught(message) and index >= chat.first_taught:
             span = _reply_span(tokenizer, chat, index, token_ids)
             labels[span] = token_ids[span]
     return token_ids, labels

@@ -17,6 +17,10 @@ from .run_folder import RunFolder
 class Progress(ProgressCallback):
     """One bar with the loss beside it, and a line for each validation."""
 
+    def __init__(self, earlier_steps: int) -> None:
+        super().__init__()
+        self.earlier_steps = earlier_steps
+
     def on_prediction_step(self, *args: Any, **kwargs: Any) -> None:
         pass
 
@@ -25,7 +29,7 @@ class Progress(ProgressCallback):
             if "loss" in logs:
                 self.training_bar.set_postfix(loss=f"{logs['loss']:.4f}", refresh=False)
             if "eval_loss" in logs:
-                tqdm.write(f"step {state.global_step}: validation loss {logs['eval_loss']:.4f}")
+                tqdm.write(f"step {self.earlier_steps + state.global_step}: validation loss {logs['eval_loss']:.4f}")
 
 
 class Safeguards(TrainerCallback):
@@ -110,7 +114,7 @@ def fit(
         callbacks=[Safeguards(folder), *callbacks],
     )
     trainer.remove_callback(ProgressCallback)
-    trainer.add_callback(Progress)
+    trainer.add_callback(Progress(folder.earlier_steps()))
     checkpoint = folder.last_checkpoint()
     if checkpoint:
         print(f"Resuming from {checkpoint}.")

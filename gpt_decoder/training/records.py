@@ -1,10 +1,12 @@
 """The usual shapes of a line of training data."""
 
+import json
 from typing import Any, NamedTuple
 
 from ..engine.prompts import check_unicode, is_chat, message_text
+from ..engine.tool_calls import parsed_calls
 
-SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
+OTHER_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool", "developer": "system"}
 SHAPES = '"messages", "conversations", "prompt" with "completion", or "text"'
 
 
@@ -22,22 +24,34 @@ class PromptCompletion(NamedTuple):
 Record = str | Chat | PromptCompletion
 
 
+def is_taught(message: dict[str, Any]) -> bool:
+    """In OpenAI's files, a weight of 0 makes a turn context only."""
+    return message["role"] == "assistant" and message.get("weight") != 0
+
+
+def _message(turn: Any) -> dict[str, Any]:
+    if turn.get("from") == "function_call":  # "from" and "value" are ShareGPT's keys
+        turn = {
+            "role": "assistant",
+            "tool_calls": [{"type": "function", "function": json.loads(str(turn.get("value")))}],
+        }
+    elif "from" in turn:
+        turn = {"role": turn["from"], "content": turn.get("value", ...), "weight": turn.get("weight")}
+    turn = turn | {"role": OTHER_ROLES.get(str(turn.get("role")), turn.get("role"))}
+    parsed_calls(turn.get("tool_calls") or ())  # so that a bad one is refused with its line
+    # A data set's exporter writes null for each key that only other messages have.
+    return {key: value for key, value in turn.items() if value is not None} | {"content": message_text(turn)}
+
+
 def _chat(messages: Any, tools: Any = None, first_taught: int = 1) -> Chat:
     if not is_chat(messages):
         raise ValueError("a conversation is a list of objects, each with a role and a content.")
-    if "from" in messages[0]:  # ShareGPT
-        roles = [SHAREGPT_ROLES.get(str(turn.get("from")), turn.get("from")) for turn in messages]
-        messages = [
-            {"role": role, "content": turn.get("value", ...)} for role, turn in zip(roles, messages, strict=True)
-        ]
-    # A data set's exporter writes null for each key that only other messages have.
-    checked = [
-        {key: value for key, value in each.items() if value is not None} | {"content": message_text(each)}
-        for each in messages
-    ]
-    if not any(message["role"] == "assistant" for message in checked[first_taught:]):
+    checked, tools = list(map(_message, messages)), json.loads(tools) if tools and isinstance(tools, str) else tools
+    if tools and not is_chat(tools):
+        raise ValueError("tools is a list of objects.")
+    if not any(map(is_taught, checked[first_taught:])):
         raise ValueError("it has no reply of the assistant to learn from.")
-    return Chat(checked, tools, first_taught)
+    return Chat(checked, tools or None, first_taught)
 
 
 def parse_record(line: Any) -> Record:

@@ -21,7 +21,8 @@ def from_scratch(preset: Preset, corpus: Corpus) -> tuple[Any, Any]:
     if unknown := set(settings) - {field.name for field in fields(GPTDecoderConfig)}:
         raise ValueError(f"The config has no setting named {', '.join(sorted(unknown))}.")
     if preset.tokenizer in KINDS:
-        vocab_size = int(settings.get("vocab_size", 4096))
+        if not isinstance(vocab_size := settings.get("vocab_size", 4096), int):
+            raise ValueError(f"vocab_size must be a whole number, not {vocab_size!r}.")
         tokenizer = train_tokenizer(all_text(corpus.training), preset.tokenizer, vocab_size)
     elif "/" in preset.tokenizer or Path(preset.tokenizer).is_dir() or preset.tokenizer in SHIPPED:
         tokenizer = ModelFiles(preset.tokenizer).tokenizer()

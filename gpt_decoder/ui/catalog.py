@@ -20,6 +20,7 @@ class Profile:
     system_prompt: dict[str, str] = field(default_factory=dict)  # by language, for a visitor who gives none
     examples: dict[str, list[str]] = field(default_factory=dict)  # by language
     cpu_weights: str = "auto"  # unless the owner names others
+    only_language: str = ""  # if it writes no other
 
 
 CATALOG = {

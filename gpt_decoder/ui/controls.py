@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..display.language import Words, joined, say, size
-from ..display.markup import Markup, hint, tag
+from ..display.markup import Markup, compact_json, hint, tag
 from .catalog import profile
 from .limits import SETTINGS, Range
 
@@ -61,12 +61,15 @@ def named(section: str, *names: str) -> dict[str, Words | str]:
 
 def model_choice(names: Sequence[str], value: str, **attributes: Any) -> Markup:
     """Each model is listed with its size, so that nobody starts a large download unawares."""
+    languages = {name: profile(name).only_language for name in names}
 
     def listed(name: str) -> Words | str:
         short, download = Path(name).name or name, profile(name).download
-        return joined("", short, " (", size(download), ")") if download else short
+        english = (", ", say("model.in_english")) if languages[name] == "en" else ()
+        return joined("", short, " (", size(download), *english, ")") if download else short
 
-    return select("model", {name: listed(name) for name in names}, value, **attributes)
+    choices = {name: listed(name) for name in names}
+    return select("model", choices, value, data_only_languages=compact_json(languages), **attributes)
 
 
 def fold(key: str, *children: Any, opened: bool = False, **attributes: Any) -> Markup:

@@ -12,7 +12,7 @@ import gradio as gr
 from ..dates.tables import TableError
 from ..display.language import Words, say
 from ..engine.allocator import OverBudget
-from .replies import MessageTooLong
+from .replies import ContextFull, MessageTooLong
 
 logger = logging.getLogger("gpt_decoder")
 
@@ -32,6 +32,8 @@ def describe(error: Exception) -> Words:
         return say(f"table.{error.code}", **error.values)
     if isinstance(error, MessageTooLong):
         return say("error.too_many_tokens", count=error.tokens, limit=error.limit)
+    if isinstance(error, ContextFull):
+        return say("error.context_full")
     if isinstance(error, OverBudget):
         return say("error.over_budget")
     # Where it failed, and not the exception's message, which may quote the visitor.

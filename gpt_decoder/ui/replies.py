@@ -23,6 +23,10 @@ class MessageTooLong(ValueError):
         return f"The prompt is too long: the newest message alone makes {self.tokens} tokens, and {self.limit} fit."
 
 
+class ContextFull(ValueError):
+    """A reply cannot be continued."""
+
+
 @dataclass(frozen=True)
 class Reply:
     """The reply so far. If it continues an earlier one, the text has both, and the figures are for the new part."""
@@ -74,11 +78,16 @@ def reply_to(
     try:
         prompt, dropped = fit_conversation(engine, messages, context - room, options)
     except MessageTooLong as error:
-        if not begun or error.tokens >= context:
+        if not begun:
             raise
-        # A long reply may go on for as long as the context lasts.
-        prompt, dropped = fit_conversation(engine, messages, error.tokens, options)
-        sampling = replace(sampling, max_new_tokens=context - error.tokens)
+        if not engine.tokenizer.chat_template:  # a base model goes on from the end of its text
+            text = "".join(map(message_text, messages[-2:]))
+            prompt, dropped = engine.tokenizer.encode(text, verbose=False)[-error.limit :], 0
+        elif error.tokens < context:  # a long reply may go on for as long as the context lasts
+            prompt, dropped = fit_conversation(engine, messages, error.tokens, options)
+            sampling = replace(sampling, max_new_tokens=context - error.tokens)
+        else:
+            raise ContextFull("The reply has filled the context.") from error
     run = engine.new_run(prompt, sampling, options)
     if begun and not decode(engine.tokenizer, run.prompt[-4:], special=True)[-1:].isspace():
         begun = begun.rstrip()  # some templates trim a message, and the model then writes the space again

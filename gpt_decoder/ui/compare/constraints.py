@@ -22,9 +22,12 @@ def typed_constraint(kind: Any, text: Any) -> dict[str, Any]:
     if kind == "choices":
         return {kind: [line for line in text.splitlines() if line.strip()]}
     try:
-        return {kind: json.loads(text) if kind == "json_schema" else text}
+        value = json.loads(text) if kind == "json_schema" else text
     except (ValueError, RecursionError):
         raise Refusal("constraint.not_json") from None
+    if value is None:
+        raise Refusal("constraint.empty")
+    return {kind: value}
 
 
 def given_constraint(**given: Any) -> dict[str, Any]:

@@ -87,7 +87,7 @@ export function start(root) {
     deleted.forEach(conversations.remove);
     root.querySelector("#announcer").textContent = "";
     showState();
-    const restore = () => (deleted.forEach(conversations.save), talk.open(deleted[0]));
+    const restore = () => (deleted.forEach(conversations.save), talk.reopen(deleted[0]));
     showStatus(talk.status, say("chat.deleted"), { key: "chat.restore", act: restore });
   }
 
@@ -109,8 +109,8 @@ export function start(root) {
     "send-edit": thenType(() => talk.sendEdit()),
     copy: (pressed) => copy(talk.exchanges[indexOf(pressed)].reply.text, pressed),
     "copy-code": (pressed) => copy(pressed.closest(".code-block").querySelector("code").textContent, pressed),
-    new: thenType(() => talk.open(conversations.blank())),
-    open: thenType(({ dataset }) => (talk.stop(), talk.open(conversations.load(dataset.id) ?? conversations.blank()))),
+    new: thenType(() => talk.startNew()),
+    open: thenType(({ dataset }) => (talk.stop(), talk.reopen(conversations.load(dataset.id) ?? conversations.blank()))),
     delete: thenType(({ dataset }) => remove(conversations.all().filter(({ id }) => id === dataset.id))),
     "delete-all": thenType(() => remove(conversations.all())),
     "save-markdown": () => download("conversation.md", conversations.asMarkdown(talk.conversation)),
@@ -118,10 +118,10 @@ export function start(root) {
   };
   onActions(root, actions);
   onEnter(box, () => talk.send());
-  root.addEventListener("keydown", (event) => {
+  addEventListener("keydown", (event) => {
     const name = isEnter(event) ? "send-edit" : event.key === "Escape" && "cancel-edit";
     if (event.target.id === "editor" && name) event.preventDefault(), actions[name]();
-    else if (event.key === "Escape" && talk.busy) actions.stop();
+    else if (event.key === "Escape" && talk.busy && root.offsetParent) actions.stop();
   });
 
   // What another window of this browser has saved.

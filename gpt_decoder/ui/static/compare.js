@@ -86,7 +86,8 @@ export function start(root) {
   onActions(root, {
     start: compare,
     example({ dataset }) {
-      fields.lend("prompt", say(`compare.prompt_${dataset.number}`)[language]);
+      const only = JSON.parse(fields.control("model").dataset.onlyLanguages)[fields.get("model")];
+      fields.lend("prompt", say(`compare.prompt_${dataset.number}`)[only || language]);
       fields.set({ temperature: dataset.temperature });
       compare();
     },

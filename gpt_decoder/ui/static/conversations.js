@@ -1,4 +1,4 @@
-// Conversations as the browser keeps them: {id, updated, system, exchanges: [{question, reply}]}.
+// Conversations as the browser keeps them: {id, updated, model, system, exchanges: [{question, reply}]}.
 // Each has a key of its own, so that two windows do not write over each other's.
 
 import { LIMITS } from "./config.js";
@@ -11,7 +11,7 @@ const KEY = "conversation.";
 const text = (value) => (typeof value === "string" ? value : "");
 
 export function blank() {
-  return { id: randomName(), updated: 0, system: "", exchanges: [] };
+  return { id: randomName(), updated: 0, model: "", system: "", exchanges: [] };
 }
 
 function checkedReply(reply) {
@@ -32,7 +32,8 @@ export function load(id) {
   const exchanges = stored.exchanges
     .filter((exchange) => text(exchange?.question))
     .map(({ question, reply }) => ({ question, reply: checkedReply(reply) }));
-  return exchanges.length ? { id, updated: Number(stored.updated) || 0, system: text(stored.system), exchanges } : null;
+  const [model, system] = [text(stored.model), text(stored.system)];
+  return exchanges.length ? { id, updated: Number(stored.updated) || 0, model, system, exchanges } : null;
 }
 
 /** The newest first. */

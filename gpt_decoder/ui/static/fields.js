@@ -11,6 +11,13 @@ export function shortened(text, length = 40) {
   return characters.slice(0, length).join("") + (characters.length > length ? "…" : "");
 }
 
+/** An English browser drops the comma of "0,2", which would leave 2. */
+function acceptDecimalComma(event) {
+  if (event.target.step !== "any" || !event.data?.includes(",")) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, event.data.replaceAll(",", "."));
+}
+
 export class Fields {
   #listeners = [];
 
@@ -23,6 +30,7 @@ export class Fields {
       else if (target.name) this.#changed([target.name]);
       else this.#changed([]);
     });
+    root.addEventListener("beforeinput", acceptDecimalComma);
     translate(root);
     root.inert = false;
   }
@@ -121,7 +129,7 @@ export class Fields {
 
   #changed(names) {
     for (const name of names) {
-      store.write(this.#key(name), this.get(name));
+      store.writeOwn(this.#key(name), this.get(name));
       this.#moveRange(name);
     }
     this.#listeners.forEach((listener) => listener(names));

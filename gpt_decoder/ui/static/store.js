@@ -4,7 +4,7 @@ const PREFIX = "gpt-decoder:";
 
 export function read(key) {
   try {
-    return JSON.parse(localStorage.getItem(PREFIX + key));
+    return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? localStorage.getItem(PREFIX + key));
   } catch {
     return null;
   }
@@ -17,6 +17,16 @@ export function write(key, value) {
     else localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch {
     document.querySelector("#not-kept")?.removeAttribute("hidden");
+  }
+}
+
+/** A new window starts from this value, and this one keeps it through a reload, whatever the others write. */
+export function writeOwn(key, value) {
+  write(key, value);
+  try {
+    sessionStorage.setItem(PREFIX + key, JSON.stringify(value));
+  } catch {
+    // `write` has warned that nothing can be kept.
   }
 }
 

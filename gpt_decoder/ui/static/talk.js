@@ -8,6 +8,7 @@ import { Transcript } from "./transcript.js";
 import { say } from "./words.js";
 
 const UNSENT = "chat.unsent"; // a text that has left the box, and is in no conversation yet
+const UNUSED_SYSTEM = "chat.unused_system"; // a system prompt that an opened conversation's has replaced
 const SAVE_EVERY = 2000; // milliseconds, while a reply streams
 
 export class Talk {
@@ -44,6 +45,30 @@ export class Talk {
     this.transcript.format();
   }
 
+  /** A past conversation brings back its model and its system prompt. */
+  reopen(conversation) {
+    const typed = this.fields.get("system_prompt");
+    if (typed && typed !== this.conversation.system) store.write(UNUSED_SYSTEM, typed);
+    this.open(conversation);
+    this.#useItsModel();
+    this.fields.set({ system_prompt: conversation.system });
+  }
+
+  startNew() {
+    const unused = store.read(UNUSED_SYSTEM);
+    if (typeof unused === "string" && this.fields.get("system_prompt") === this.conversation.system) {
+      this.fields.set({ system_prompt: unused });
+      store.write(UNUSED_SYSTEM, null);
+    }
+    this.open(conversations.blank());
+  }
+
+  #useItsModel() {
+    const { model } = this.conversation;
+    const offered = [...this.fields.control("model").options].some(({ value }) => value === model);
+    if (offered && model !== this.fields.get("model")) this.fields.set({ model });
+  }
+
   /** The box is emptied at once, so that the visitor can type on. */
   send() {
     const question = this.fields.get("message");
@@ -58,6 +83,7 @@ export class Talk {
 
   continue() {
     const { question, reply } = this.exchanges.at(-1);
+    this.#useItsModel();
     this.ask({ question, index: this.exchanges.length - 1, begun: (reply.written || reply.text) && reply });
   }
 
@@ -134,7 +160,8 @@ export class Talk {
     this.#asking.replied = true;
     // Editing an early question would discard those after it, so they stay in the list as another conversation.
     if (this.#asking.turn.index < this.exchanges.length - 1) this.conversation = conversations.blank();
-    Object.assign(this.conversation, { updated: Date.now(), system: request.system_prompt ?? "" });
+    const system = request.system_prompt ?? this.conversation.system; // a base model is sent none
+    Object.assign(this.conversation, { updated: Date.now(), model: request.model, system });
     store.write("chat.open", this.conversation.id);
     store.write(UNSENT, null);
     showStatus(this.status, null);
@@ -152,10 +179,17 @@ export class Talk {
     } else if (turn.typed) {
       this.#giveBack(turn.question);
     }
-    const again = replied ? () => this.continue() : () => this.ask(turn, { fromBox: turn.typed });
+    const again = replied ? () => this.continue() : () => this.#askAgain(turn);
     showStatus(this.status, error && explain(error), { kind: "failed", key: "app.try_again", act: again });
     this.#draw();
     this.transcript.format();
+  }
+
+  /** A question that went back to its box may have been corrected there. */
+  #askAgain(turn) {
+    const draft = this.fields.get("message");
+    const corrected = turn.typed && draft.trim() && !draft.startsWith(`${turn.question}\n\n`);
+    this.ask(corrected ? { ...turn, question: draft } : turn, { fromBox: turn.typed });
   }
 
   #draw(exchanges = this.exchanges) {
