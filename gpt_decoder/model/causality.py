@@ -30,7 +30,7 @@ class CausalityReport:
 @torch.no_grad()
 def check_causality(model: Any, token_ids: list[int] | None = None) -> CausalityReport:
     """Check that attention is lower-triangular, and that changing a later token changes no earlier logit."""
-    if not isinstance(model, torch.nn.Module):
+    if not callable(model):
         raise ValueError(f"model must be a model, not {type(model).__name__}. For an engine, see study.attention.")
     vocab_size = model.config.vocab_size
     if token_ids is None:

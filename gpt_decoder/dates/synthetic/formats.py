@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
@@ -15,6 +16,7 @@ from .phrases import AFTER_YEAR, ARTICLES, BEFORE_YEAR, DAY_SUFFIXES, DAY_TO_MON
 from .words import in_words, month_names, weekday_names
 
 Example = tuple[str, str]
+Style = Callable[["Writer"], Example]
 SEPARATORS = ("/",) * 8 + ("-",) * 6 + (".",) * 6 + (" ", " ", " ", ". ", " / ", " - ", "_", "\\", ",", "|", ", ")
 
 

@@ -1,19 +1,17 @@
 """Draws a date or a refusal, then surrounds it with what real text has around it."""
 
 import calendar
-from collections.abc import Callable
 from random import Random
 
 from ..transcript import MAX_TEXT_LENGTH
 from . import clock, old_forms, partial, phrases, refusals
 from .asides import with_aside, with_document_number, with_label
-from .formats import Example, Writer
+from .formats import Example, Style, Writer
 from .noise import roughen
 from .partial_phrases import EVENTS
 from .ranges import date_range
 from .words import ordinary_word
 
-Style = Callable[[Writer], Example]
 LANGUAGE_SHARES = (22, 26, 11, 11, 10, 10, 10)
 
 

@@ -2,7 +2,7 @@
 
 from . import partial_phrases as phrases
 from .clock import with_time
-from .formats import Example, Writer
+from .formats import Example, Style, Writer
 from .old_forms import both_years, dual_year, old_month, old_month_name, republican
 from .old_words import roman
 from .phrases import AFTER_YEAR, BEFORE_YEAR
@@ -129,7 +129,13 @@ def archive_day(writer: Writer) -> Example:
 def qualified(writer: Writer) -> Example:
     """vers 1448; 3 mai 1790 (?); BEF 6 JUN 1811."""
     random = writer.random
-    days = {archive_day: 17, Writer.prose: 16, Writer.numeric: 5, Writer.year_first: 2, Writer.separated: 2}
+    days: dict[Style, float] = {
+        archive_day: 17,
+        Writer.prose: 16,
+        Writer.numeric: 5,
+        Writer.year_first: 2,
+        Writer.separated: 2,
+    }
     days |= {dual_year: 1.5, old_month: 1, republican: 1}
     styles = days | {year: 29, month: 16, decade: 5, century: 3}
     style = random.choices(list(styles), list(styles.values()))[0]

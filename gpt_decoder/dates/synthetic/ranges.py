@@ -9,12 +9,12 @@ from .formats import Example, Writer
 from .phrases import DAY_TO_MONTH
 
 
-def _link(writer: Writer, first: str, second: str, worded: float = 0.45) -> str:
+def _link(writer: Writer, *ends: str, worded: float = 0.45) -> str:
     if writer.chance(worded):
         shape = writer.random.choice(phrases.RANGES_ANYWHERE) if writer.chance(0.2) else writer.pick(phrases.RANGES)
     else:  # a bare dash would be lost among those of the dates themselves
-        shape = "{} - {}" if "-" in first + second or writer.chance(0.4) else "{}-{}"
-    return shape.format(first, second)
+        shape = "{} - {}" if "-" in "".join(ends) or writer.chance(0.4) else "{}-{}"
+    return shape.format(*ends)
 
 
 def _of_year(writer: Writer) -> str:
@@ -30,7 +30,7 @@ def years(start: Writer, end: Writer) -> Example:
             return f"{first}-{second}", f"{first}:{second}"
         text = start.random.choice(("{}-{}",) * 6 + ("{}/{}", "{}/{}", "{} - {}", "{}-'{}")).format(first, second)
     else:
-        text = f"{first}/{second}" if start.chance(0.08) else _link(start, first, second, 0.4)
+        text = f"{first}/{second}" if start.chance(0.08) else _link(start, first, second, worded=0.4)
     return text, f"{first}:{second}"
 
 
@@ -42,7 +42,7 @@ def months(start: Writer, end: Writer) -> Example:
         if start.chance(0.93):
             start.month, end.month = sorted(start.random.sample(range(1, 13), 2))
         names = start.month_name(shortened), end.month_name(shortened)
-        text = ("/".join(names) if start.chance(0.07) else _link(start, *names, 0.3)) + _of_year(end)
+        text = ("/".join(names) if start.chance(0.07) else _link(start, *names, worded=0.3)) + _of_year(end)
     elif start.chance(0.12):
         text = _link(start, *(f"{each.month:02}/{each.year}" for each in (start, end)))
     else:
@@ -63,11 +63,13 @@ def days(start: Writer, end: Writer) -> Example:
     first_month, second_month = start.month_name(shortened), end.month_name(shortened)
     if start.chance(0.06):
         lead = f"{start.day:02}." + ("" if one_month else f"{start.month:02}.")
-        text = _link(start, lead, f"{end.day:02}.{end.month:02}.{end.year}", 0.3)
+        text = _link(start, lead, f"{end.day:02}.{end.month:02}.{end.year}", worded=0.3)
     elif start.language == "en" and start.chance(0.6):
         second = second if one_month else f"{second_month} {second}"
         text = (
-            _link(start, f"{first_month} {first}", second, 0.2) + start.random.choice((", ", ", ", " ")) + str(end.year)
+            _link(start, f"{first_month} {first}", second, worded=0.2)
+            + start.random.choice((", ", ", ", " "))
+            + str(end.year)
         )
     else:
         first = first if one_month else f"{first}{to_month}{first_month}"
@@ -87,7 +89,9 @@ def whole_dates(start: Writer, end: Writer) -> Example:
     if {":", "="} & set(first[1] + second[1]):
         return first
     is_iso = first[0] == first[1] and "-" in first[0] and start.chance(0.4)
-    return f"{first[0]}/{second[0]}" if is_iso else _link(start, first[0], second[0], 0.55), f"{first[1]}:{second[1]}"
+    return f"{first[0]}/{second[0]}" if is_iso else _link(
+        start, first[0], second[0], worded=0.55
+    ), f"{first[1]}:{second[1]}"
 
 
 def decades(start: Writer, end: Writer) -> Example:
@@ -95,7 +99,7 @@ def decades(start: Writer, end: Writer) -> Example:
     end.year = min(start.year + 10 * start.random.choice((1, 1, 1, 2, 3, 5)), 2199)
     shape, numbers = start.pick(phrases.DECADES), [str(each.year // 10 * 10) for each in (start, end)]
     if shape.endswith(("s", "er")):
-        text = _link(start, *(shape[shape.index("{") :].format(number) for number in numbers), 0.25)
+        text = _link(start, *(shape[shape.index("{") :].format(number) for number in numbers), worded=0.25)
     else:
         text = shape.format("-".join(numbers))
     return text, f"{start.year // 10}x:{end.year // 10}x"
@@ -110,11 +114,11 @@ def centuries(start: Writer, end: Writer) -> Example:
     if start.chance(0.15):
         part = start.pick(phrases.PART_OF), start.pick(phrases.PART_OF)
         first = shape.format(first) if start.chance(0.5) or not shape.startswith("{") else first
-        text = _link(start, f"{part[0]} {first}", f"{part[1]} {shape.format(second)}", 0.2)
+        text = _link(start, f"{part[0]} {first}", f"{part[1]} {shape.format(second)}", worded=0.2)
     elif start.chance(0.15):
         text = _link(start, shape.format(first), shape.format(second))
     else:
-        text = shape.format(f"{first}/{second}" if start.chance(0.12) else _link(start, first, second, 0.1))
+        text = shape.format(f"{first}/{second}" if start.chance(0.12) else _link(start, first, second, worded=0.1))
     return text, ":".join(f"c{each:02}{'*' * bool(word)}" for each, word in zip(ranks, part, strict=True))
 
 
@@ -130,7 +134,7 @@ def date_range(start: Writer) -> Example:
         about = random.choice(("c. {}", "ca. {}", "vers {}", "um {}", "ABT {}"))
         shapes = random.choice(((about, about), ("{}", about), ("{}?", "{}"), ("{}?", "{}?"), ("{} (?)", "{}")))
         marks = ["~" if shape == about else "?" * ("?" in shape) for shape in shapes]
-        text = _link(start, shapes[0].format(start.year), shapes[1].format(end.year), 0.25)
+        text = _link(start, shapes[0].format(start.year), shapes[1].format(end.year), worded=0.25)
         return text, f"{start.year}{marks[0]}:{end.year}{marks[1]}"
     text, transcript = style(start, end)
     if ":" in transcript and start.chance(0.33 if style in (years, decades) else 0.1):
