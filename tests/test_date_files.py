@@ -147,6 +147,11 @@ def test_the_summary_tells_what_was_assumed_or_changed(convert):
         assert part in convert.said
 
 
+def test_a_column_of_bare_serials_is_left_and_the_summary_says_why(convert):
+    assert [row[1] for row in rows(convert("date\n44139\n43660\n"))[1:]] == ["", ""]
+    assert "may be amounts: 2" in convert.said
+
+
 def test_one_column_whose_dates_hold_commas(convert):
     assert rows(convert("date\nMarch 3, 2021\n"), ";")[1][:2] == ["March 3, 2021", "2021-03-03"]
 

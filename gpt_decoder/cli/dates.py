@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
+from transformers.utils.logging import disable_progress_bar
 
 from ..dates import summary
 from ..dates.column import Reading
@@ -22,6 +23,7 @@ STANDARD_STREAM = Path("-")
 
 
 def run_dates(flags: Namespace) -> None:
+    disable_progress_bar()  # the model is too small to wait for
     options = Options(flags.order, flags.max_year, flags.partial)
     names_a_file = len(flags.inputs) == 1 and flags.inputs[0].lower().endswith((*SUFFIXES, ".xls", ".ods"))
     if names_a_file or flags.column or any(each is not None for each in (flags.output, flags.sheet, flags.header_row)):
@@ -42,8 +44,9 @@ def _translate_texts(flags: Namespace, options: Options) -> None:
     if len(texts) > MAX_ROWS:
         raise TableError("too_many_rows", limit=MAX_ROWS)
     readings: list[Reading] = []
+    translator = _translator(flags.model, len(texts))
     with tqdm(total=len(texts), unit=" dates", delay=1) as progress:
-        for chunk in _translator(flags.model, len(texts)).read(texts):
+        for chunk in translator.read(texts):
             readings += chunk
             progress.update(len(chunk))
     for text, reading in zip(texts, readings, strict=True):
@@ -84,8 +87,9 @@ def _run(path: Path, output: Path, flags: Namespace, options: Options) -> FileJo
         likely = "".join(f" '{guess.name(place)}' holds dates." for place in guess.places)
         raise ValueError(f"Name the column of dates with --column. The header has: {guess.listing()}.{likely}")
     job = FileJob(table, find_columns(grids, flags.column, scores_of, flags.header_row), options)
+    translator = _translator(flags.model, job.size)
     with tqdm(total=job.size, unit=" cells", delay=1) as progress:
-        for done in job.run(_translator(flags.model, job.size), output):
+        for done in job.run(translator, output):
             progress.update(done - progress.n)
     return job
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..display.language import Words, joined, say
-from .column import MANY_ROWS
+from .column import MANY_ROWS, SERIAL
 from .files import FileJob
 from .judge import DateResult
 
@@ -19,7 +19,7 @@ def counts(job: FileJob) -> list[tuple[str, int]]:
 
 def findings(job: FileJob) -> list[Words]:
     found = []
-    for place, column in job.columns.items():
+    for index, (place, column) in enumerate(job.columns.items()):
         said, warned = [], Counter(warning for result in column.results for warning in result.warnings)
         for order, rows in column.proofs.items():
             values = {"order": say(f"summary.{order}"), "count": len(rows), "row": job.rows[rows[0]] + 1}
@@ -32,6 +32,9 @@ def findings(job: FileJob) -> list[Words]:
             for warning in ("mixed_orders", "excel_serial", "needs_partial")
             if warned[warning]
         ]
+        pairs = zip(job.cells.values(), column.results, strict=True)
+        if unread := sum(not result.iso and bool(SERIAL.fullmatch(cells[index])) for cells, result in pairs):
+            said.append(say("summary.unread_serials", count=unread))
         if said:
             found.append(say("summary.column", name=job.layout.name(place), text=joined(" ", *said)))
     return found + [say("summary.apostrophes", count=job.apostrophes)] * bool(job.apostrophes)

@@ -89,9 +89,8 @@ def whole_dates(start: Writer, end: Writer) -> Example:
     if {":", "="} & set(first[1] + second[1]):
         return first
     is_iso = first[0] == first[1] and "-" in first[0] and start.chance(0.4)
-    return f"{first[0]}/{second[0]}" if is_iso else _link(
-        start, first[0], second[0], worded=0.55
-    ), f"{first[1]}:{second[1]}"
+    text = f"{first[0]}/{second[0]}" if is_iso else _link(start, first[0], second[0], worded=0.55)
+    return text, f"{first[1]}:{second[1]}"
 
 
 def decades(start: Writer, end: Writer) -> Example:
