@@ -58,8 +58,8 @@ def line_chart(lines: Sequence[Line], x_label: Words, y_label: Words) -> Markup:
         parts.append(tag("text", number(y, 1), x=left - 6, y=y_of(y) + 4, text_anchor="end"))
         parts.append(tag("text", x, x=x_of(x), y=bottom + 18, text_anchor="middle"))
     for order, (name, points) in enumerate(lines):
-        key_x, style = 4 + order * 150, f"line-{order + 1}"
+        key_x, style = 4 + order * 182, f"line-{order + 1}"
         parts.append(tag("polyline", points=" ".join(f"{x_of(x)},{y_of(y)}" for x, y in points), class_=style))
-        parts.append(tag("polyline", points=f"{key_x},{bottom + 34} {key_x + 24},{bottom + 34}", class_=style))
-        parts.append(tag("text", name, x=key_x + 30, y=bottom + 38))
-    return svg(560, 280, y_label, *parts, class_="plot")
+        parts.append(tag("polyline", points=f"{key_x},{bottom + 54} {key_x + 20},{bottom + 54}", class_=style))
+        parts.append(tag("text", name, x=key_x + 24, y=bottom + 58))
+    return svg(560, 298, y_label, *parts, class_="plot")
