@@ -72,6 +72,7 @@ def serious_findings(page):
 
 
 @pytest.mark.parametrize(("language", "size", "theme"), [("fr", PHONE, "dark"), ("en", DESK, "light")])
+@pytest.mark.slow
 def test_every_tab_is_translated_accessible_and_fits(visit, script, language, size, theme):
     page = visit(language=language, size=size, color_scheme=theme)
     for tab in fill_every_panel(page, language, script):

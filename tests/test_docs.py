@@ -12,9 +12,10 @@ from test_server import granite  # noqa: F401  # a fixture
 from gpt_decoder.engine.loading import DEFAULT_MODEL
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
+SLOW_PAGES = (ROOT / "README.md", ROOT / "docs/server.md")  # their samples load downloaded models
 by_page = pytest.mark.parametrize(
     "page",
-    [pytest.param(page, marks=[pytest.mark.slow] * (page.name == "server.md")) for page in sorted(PAGES)],
+    [pytest.param(page, marks=[pytest.mark.slow] * (page in SLOW_PAGES)) for page in sorted(PAGES)],
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 

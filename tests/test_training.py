@@ -79,6 +79,7 @@ def test_two_processes_train_as_one_with_twice_the_batch(command, corpus, output
 @pytest.mark.parametrize(
     "flags", [(), ("--lora", "--steps", 150, "--batch-size", 1, "--learning-rate", 0.01)], ids=["whole", "LoRA"]
 )
+@pytest.mark.slow
 def test_fine_tuning_teaches_a_text_model_to_chat(command, corpus, output, tmp_path, flags):
     large = (
         "--set",
@@ -101,6 +102,7 @@ def test_fine_tuning_takes_its_steps_from_the_size_of_the_data(command, chat_fol
 
 
 @pytest.mark.parametrize("lora", [False, True], ids=["whole", "LoRA"])
+@pytest.mark.slow
 def test_a_finished_run_can_be_given_more_steps(command, corpus, chat_folder, output, tmp_path, monkeypatch, lora):
     start = ("--from", chat_folder, "--lora", 4, "--context", 24, "--learning-rate", 0.01) if lora else SMALL
     flags, alone = ("train", corpus, *start, "--batch-size", 2, "--save-every", 4), tmp_path / "alone"
