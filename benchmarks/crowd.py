@@ -14,11 +14,10 @@ from playwright.sync_api import sync_playwright
 from visitors import Answer, App, running_app
 
 from gpt_decoder import Engine, Sampling
+from gpt_decoder.chat.catalog import GRANITE, profile
+from gpt_decoder.chat.replies import fit_conversation
 from gpt_decoder.decoding.records import Step
-from gpt_decoder.engine.loading import GRANITE
-from gpt_decoder.ui.catalog import profile
 from gpt_decoder.ui.limits import CHAT_CONTEXT_TOKENS
-from gpt_decoder.ui.replies import fit_conversation
 
 TOPICS = ("bees", "volcanoes", "chess", "the Moon", "bread", "trains", "rivers", "music", "glass", "sleep")
 MESSAGES = [

@@ -8,8 +8,8 @@ from pathlib import Path
 from measuring import GRANITE, SMOLLM2, SMOLLM3, downloaded, machine, print_table, seconds_of
 
 from gpt_decoder import Engine, Sampling
+from gpt_decoder.chat.catalog import profile
 from gpt_decoder.model.checkpoint import weight_files
-from gpt_decoder.ui.catalog import profile
 
 QUESTIONS = tomllib.loads(Path(__file__).with_name("french_questions.toml").read_text(encoding="utf-8"))
 ENGLISH = re.compile(r"\b(the|is|are|of|and|you|was)\b", re.IGNORECASE)

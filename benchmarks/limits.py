@@ -11,7 +11,7 @@ from crowd import at_once
 from measuring import GPT2, SMOLLM2, print_table
 from visitors import Answer, App, running_app
 
-from gpt_decoder.dates import tables
+from gpt_decoder.dates.tables import limits as tables
 from gpt_decoder.dates.transcript import MAX_TEXT_LENGTH
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.gates import Gates

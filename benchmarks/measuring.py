@@ -52,7 +52,7 @@ def machine() -> str:
 
 
 def downloaded(model: str) -> Any:
-    from gpt_decoder.engine.loading import ModelFiles  # the peers' environment imports this file too
+    from gpt_decoder.loading.model_files import ModelFiles  # the peers' environment imports this file too
 
     files = ModelFiles(model)
     files.fetch_weights()

@@ -32,7 +32,7 @@ class Ours:
         self.engine.generate(prompt, self.greedy(count, num_beams=width))
 
     def logits(self, token_ids: Tokens) -> np.ndarray:
-        from gpt_decoder.engine.batch import Batch
+        from gpt_decoder.backends.batch import Batch
 
         batch, length = Batch(), len(token_ids)
         batch.add(token_ids, 0, self.engine.storage.layout.consecutive_table(length), length, wanted=length)

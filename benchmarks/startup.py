@@ -14,7 +14,7 @@ from measuring import SMOLLM2, SMOLLM3, in_turns, machine, print_table, ratio, s
 from gpt_decoder.kernels.compiling import cache_folder
 
 LOAD = """
-import json, re, sys, time, gpt_decoder, gpt_decoder.engine.kernel_backend
+import json, re, sys, time, gpt_decoder, gpt_decoder.backends.kernel_backend
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
 imports, start = peak(), time.perf_counter()

@@ -13,15 +13,17 @@ from fake_hub import TOKEN, FakeHub
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import Error, sync_playwright
-from support import FAMILIES, byte_tokenizer, tiny_model, tiny_reference, unavailable
+from serving import serving
+from support import FAMILIES, byte_tokenizer, require_download, tiny_model, tiny_reference, unavailable
 
 from gpt_decoder import DateTranslator, Engine, GPTDecoderForCausalLM
+from gpt_decoder.chat.catalog import GRANITE
+from gpt_decoder.chat.replies import reply_to
 from gpt_decoder.cli import main
 from gpt_decoder.study.comparison import branching
 from gpt_decoder.ui.app import build, serve
 from gpt_decoder.ui.gates import Gates
 from gpt_decoder.ui.models import Models
-from gpt_decoder.ui.replies import reply_to
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -77,6 +79,13 @@ def chat_folder(tmp_path_factory, tokenizer):
     tiny_model(max_position_embeddings=2048, eos_token_id=None).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def granite():
+    require_download(GRANITE)
+    with serving(Engine.from_pretrained(GRANITE)) as served:
+        yield served
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,8 @@ import shlex
 
 import pytest
 from support import ROOT, require_download
-from test_server import granite  # noqa: F401  # a fixture
 
-from gpt_decoder.engine.loading import DEFAULT_MODEL
+from gpt_decoder.loading.model_files import DEFAULT_MODEL
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
 SLOW_PAGES = (ROOT / "README.md", ROOT / "docs/server.md")  # their samples load downloaded models

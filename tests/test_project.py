@@ -36,7 +36,11 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([*pip, "--target", tmp_path / "site", ROOT], check=True)
     printed = run_python("-c", INSTALLED, tmp_path, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
     assert printed.startswith("2021-03-03\tok")
-    for file in ("checkpoints/french-tiny/model.safetensors", "gpt_decoder/engine/calibration.txt", "requirements.txt"):
+    for file in (
+        "checkpoints/french-tiny/model.safetensors",
+        "gpt_decoder/loading/calibration.txt",
+        "requirements.txt",
+    ):
         assert f"  {file}\n" in printed
     program = tmp_path / "site" / "bin" / "gpt-decoder"
     with served(program, "app", "--model", "french-tiny", cwd=tmp_path, PYTHONPATH=str(tmp_path / "site")) as url:

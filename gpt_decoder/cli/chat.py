@@ -9,10 +9,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ..chat.catalog import profile
+from ..chat.replies import fit_conversation, split_thinking
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..ui.catalog import profile
-from ..ui.replies import fit_conversation, split_thinking
 from .text import load_engine, sampling_settings
 
 HELP = "/retry  /clear  /save FILE  /quit. Ctrl-C stops a reply, and Ctrl-D leaves."

@@ -11,12 +11,12 @@ from pathlib import Path
 from tqdm import tqdm
 from transformers.utils.logging import disable_progress_bar
 
-from ..dates import summary
 from ..dates.column import Reading
-from ..dates.files import SUFFIXES, FileJob, check_output, date_scores, default_output, notes, open_table
 from ..dates.judge import Options
-from ..dates.layout import find_columns, guess_layout
-from ..dates.tables import MAX_FILE_BYTES, MAX_ROWS, SAMPLE_ROWS, TableError
+from ..dates.tables import summary
+from ..dates.tables.files import SUFFIXES, FileJob, check_output, date_scores, default_output, notes, open_table
+from ..dates.tables.layout import find_columns, guess_layout
+from ..dates.tables.limits import MAX_FILE_BYTES, MAX_ROWS, SAMPLE_ROWS, TableError
 from ..dates.translator import DateTranslator
 
 STANDARD_STREAM = Path("-")

@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt
 from ..study.comparison import ComparisonRun, strategies
+from ..text.prompts import Prompt
 
 
 def run_app(options: Namespace) -> None:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..engine.loading import ModelFiles
-from ..engine.seq2seq import Seq2SeqDecoder, cross_attention
+from ..loading.model_files import ModelFiles
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .column import Reading, judge_column
+from .greedy import Seq2SeqDecoder, cross_attention
 from .judge import DEFAULT_MAX_YEAR, DateResult, Options
 from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, NOT_A_DATE
 

@@ -1,5 +1,6 @@
-"""French and English. Every string of the page and of the drawings is in strings.toml.
+"""French and English. Every string of the page and of the drawings is in a file of strings/.
 
+French has a no-break space before : ; ? and inside « ».
 Whatever the server draws carries both languages, so the switch asks nothing of it and loses no result.
 """
 
@@ -8,8 +9,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-STRINGS = tomllib.loads(Path(__file__).with_name("strings.toml").read_text(encoding="utf-8"))
 LANGUAGES = {"en": "English", "fr": "Français"}
+
+
+def _read_strings() -> dict[str, dict[str, Any]]:
+    """Return the phrases by section, name and language. Several files may add to one section, such as [error]."""
+    sections: dict[str, dict[str, Any]] = {}
+    for file in sorted(Path(__file__).with_name("strings").glob("*.toml")):
+        for section, phrases in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            sections.setdefault(section, {}).update(phrases)
+    return sections
+
+
+STRINGS = _read_strings()
 
 
 class Words(dict[str, str]):

@@ -37,7 +37,7 @@ def _rival(candidate: Any) -> Any:
 
 
 def outcome(rival: Any, step: Any, penalised: Collection[int] = ()) -> str:
-    """A key of [inspect] in strings.toml, or the name of a user's own filter."""
+    """A key of [inspect] in strings/compare.toml, or the name of a user's own filter."""
     if rival.token_id == step.token_id:
         return "chosen"
     # The penalty removes nothing, so the record names the greedy choice that came after it.

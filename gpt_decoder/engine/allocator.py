@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from .batch import BLOCK_TOKENS, NO_BLOCK, Layout, blocks_for
+from ..backends.batch import BLOCK_TOKENS, NO_BLOCK, Layout, blocks_for
 from .blocks import BlockPool, BlockTable
 from .run import Run
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import AsyncGenerator, Callable
 
 from ..decoding.records import Step
-from .forking import call_after_fork
+from ..loading.forking import call_after_fork
 from .run import Run, running
 from .scheduler import Scheduler
 

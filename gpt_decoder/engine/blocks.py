@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from .batch import BLOCK_TOKENS, NO_BLOCK, blocks_for
+from ..backends.batch import BLOCK_TOKENS, NO_BLOCK, blocks_for, first_visible_block
 
 REUSABLE_SHARE = 0.25  # of the pool may hold blocks that no run is using
 
@@ -27,11 +27,6 @@ class BlockTable:
         """The hash of the next block. A key depends on every token before it, so each hash includes the last."""
         start, previous = len(hashes) * BLOCK_TOKENS, hashes[-1] if hashes else bytes([self.is_long])
         return sha256(previous + array("q", tokens[start : start + BLOCK_TOKENS]).tobytes()).digest()
-
-
-def first_visible_block(window: int, length: int) -> int:
-    """The oldest block that the token after `length` tokens attends to."""
-    return max(0, length + 1 - window) // BLOCK_TOKENS if window else 0
 
 
 class BlockPool:

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.batch import Batch
+from ..backends.storage import Storage
 from ..decoding.filters import softmax
 from ..decoding.lookup import look_up
+from ..loading.backend_choice import Backend
 from .allocator import PROMPT_TOKENS_PER_STEP
-from .backends import Backend
-from .batch import Batch
 from .run import Run
-from .storage import Storage
 
 CHEAP_ROWS = 4  # the kernels take rows four at a time, and that step costs up to half as much again as one row's
 MOST_ROWS = 8

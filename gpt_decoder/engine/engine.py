@@ -13,25 +13,25 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from ..backends.storage import Storage
+from ..backends.torch_backend import TorchBackend
 from ..decoding.beam import BeamSearch
 from ..decoding.records import Completion, Step
 from ..decoding.sampler import CANDIDATES, Sampler
 from ..decoding.sampling import Sampling
 from ..decoding.scorer import Scorer
+from ..loading.backend_choice import Backend, backend_for_model, check_weights, load_backend
+from ..loading.devices import Device, parse_device
+from ..loading.memory import return_freed_memory
+from ..loading.model_files import DEFAULT_MODEL, ModelFiles, Progress
 from ..model.config import GPTDecoderConfig
+from ..text.prompts import Prompt, TemplateOptions, continues_text, control_tokens, encode_continuation, encode_prompt
+from ..text.stream import TextStream
 from .allocator import Allocator, OverBudget
 from .asynchronous import AsyncDriver
-from .backends import Backend, backend_for_model, check_weights, load_backend
-from .devices import Device, parse_device
 from .drafts import LookupDrafter, ModelDrafter
-from .loading import DEFAULT_MODEL, ModelFiles, Progress
-from .memory import return_freed_memory
-from .prompts import Prompt, TemplateOptions, continues_text, control_tokens, encode_continuation, encode_prompt
 from .run import Run, running
 from .scheduler import Scheduler
-from .storage import Storage
-from .text import TextStream
-from .torch_backend import TorchBackend
 
 CACHES = ("float", "int8", "off")
 CACHE_BUDGET = 2**31
@@ -280,7 +280,7 @@ class Engine:
         if not sampling.constraint:
             return None
         from ..decoding.constraints import compile_grammar  # llguidance is imported only for those who use it
-        from .grammars import grammar_tokenizer
+        from ..text.grammars import grammar_tokenizer
 
         if self._grammar_tokenizer is None:
             self._grammar_tokenizer = grammar_tokenizer(self.tokenizer, self.config.vocab_size, self.end_tokens)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..decoding.records import Completion, Step, Usage
 from ..decoding.sampling import Sampling
-from .text import TextStream, token_text
+from ..text.stream import TextStream, token_text
 
 if TYPE_CHECKING:
     from .scheduler import Scheduler

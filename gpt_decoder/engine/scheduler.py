@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..backends.batch import BLOCK_TOKENS, Batch, blocks_for
 from ..decoding.scorer import Scorer
+from ..loading.forking import call_after_fork
 from .allocator import PROMPT_TOKENS_PER_STEP, Allocator, OverBudget
-from .batch import BLOCK_TOKENS, Batch, blocks_for
 from .blocks import BlockTable
-from .forking import call_after_fork
 from .run import Progress, Run
 from .turns import Turns
 

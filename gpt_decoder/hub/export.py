@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..engine.loading import ModelFiles
+from ..loading.model_files import ModelFiles
 from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from .cards import source_file, state_requirements, write_card

@@ -11,8 +11,9 @@ import httpx2
 from huggingface_hub import HfApi, SpaceCardData
 from huggingface_hub.utils import validate_repo_id
 
-from ..engine.downloads import SMALL_FILES
-from ..engine.loading import DEFAULT_MODEL, GRANITE, SMOLLM3, app_model
+from ..chat.catalog import GRANITE, SMOLLM3, app_model
+from ..loading.downloads import SMALL_FILES
+from ..loading.model_files import DEFAULT_MODEL
 from ..model.shipped import SHIPPED, shipped_file
 from .export import export
 

@@ -80,21 +80,33 @@ def _add_products(inputs: Activations, row: int, column: int, weights: Any, sums
 
 
 @inlined
-def _scaled(inputs: Activations, row: int, group: int, sums: Any, scales: Any, bits: int) -> Any:
-    """A group's sums of products, as real numbers."""
-    products, offset = (sums, BYTE_OFFSET) if bits == 8 else (finish_nibbles(sums), 7.5)
+def _finished(sums: Any, bits: int) -> Any:
+    """Return the sums as 32-bit integers. With 4-bit weights, AVX2 keeps them in 16 bits until the end of a group."""
+    return sums if bits == 8 else finish_nibbles(sums)
+
+
+@inlined
+def _scaled(inputs: Activations, row: int, group: int, products: Any, scales: Any, bits: int) -> Any:
+    """Turn a group's integer dot products into real numbers."""
+    offset = BYTE_OFFSET if bits == 8 else 7.5
     return (products - np.float32(offset) * inputs.sums[row, group]) * (scales * inputs.scales[row, group])
 
 
 @inlined
 def _one_row(planes: Any, scales: Any, tile: int, inputs: Activations, row: int, ahead: Any, bits: int) -> Any:
+    """Even and odd planes have separate sums, so that a product need not wait for the result of the previous one."""
     result = filled(0.0, TILE)
     for group in range(len(scales)):
-        sums = filled(0, TILE)
-        for turn in range(2 * bits):
-            weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
-            sums = _add_products(inputs, row, group * GROUP + 4 * turn, weights, sums, bits)
-        result += _scaled(inputs, row, group, sums, load(scales, (group, 0), TILE), bits)
+        even = odd = filled(0, TILE)
+        for lap in range(2 * bits // PLANES):
+            for plane in range(0, PLANES, 2):
+                turn = lap * PLANES + plane
+                weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
+                even = _add_products(inputs, row, group * GROUP + 4 * turn, weights, even, bits)
+                weights = _weights_at(planes, tile * len(scales) + group, turn + 1, bits, ahead)
+                odd = _add_products(inputs, row, group * GROUP + 4 * (turn + 1), weights, odd, bits)
+        products = _finished(even, bits) + _finished(odd, bits)
+        result += _scaled(inputs, row, group, products, load(scales, (group, 0), TILE), bits)
     return result
 
 
@@ -115,10 +127,10 @@ def _four_rows(planes: Any, scales: Any, tile: int, inputs: Activations, rows: A
                 sums_c = _add_products(inputs, c, column, weights, sums_c, bits)
                 sums_d = _add_products(inputs, d, column, weights, sums_d, bits)
         scale = load(scales, (group, 0), TILE)
-        result_a += _scaled(inputs, a, group, sums_a, scale, bits)
-        result_b += _scaled(inputs, b, group, sums_b, scale, bits)
-        result_c += _scaled(inputs, c, group, sums_c, scale, bits)
-        result_d += _scaled(inputs, d, group, sums_d, scale, bits)
+        result_a += _scaled(inputs, a, group, _finished(sums_a, bits), scale, bits)
+        result_b += _scaled(inputs, b, group, _finished(sums_b, bits), scale, bits)
+        result_c += _scaled(inputs, c, group, _finished(sums_c, bits), scale, bits)
+        result_d += _scaled(inputs, d, group, _finished(sums_d, bits), scale, bits)
     return result_a, result_b, result_c, result_d
 
 

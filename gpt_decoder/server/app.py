@@ -19,7 +19,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from ..engine.engine import Engine
-from ..engine.memory import keep_heap_compact
+from ..loading.memory import keep_heap_compact
 from . import bodies
 from .answering import Answer, Service
 from .errors import ApiError, as_api_error

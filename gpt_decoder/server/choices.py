@@ -15,8 +15,8 @@ from ..decoding.records import Step
 from ..decoding.sampling import CONSTRAINTS, Sampling
 from ..engine.engine import Engine
 from ..engine.run import Run
-from ..engine.text import decode
-from ..engine.tool_calls import CLOSING, OPENING, messages_for
+from ..text.stream import decode
+from ..text.tool_calls import CLOSING, OPENING, messages_for
 from . import tools
 from .bodies import Body, ChatBody, CompletionBody
 from .errors import ApiError

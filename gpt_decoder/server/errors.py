@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from starlette.responses import JSONResponse
 
-from ..engine.prompts import PromptTooLong
+from ..text.prompts import PromptTooLong
 
 logger = logging.getLogger("gpt_decoder")
 

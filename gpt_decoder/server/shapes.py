@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..decoding.records import Step
-from ..engine.text import decode, token_bytes
+from ..text.stream import decode, token_bytes
 from .bodies import ChatBody, CompletionBody
 from .choices import Choice, Piece
 

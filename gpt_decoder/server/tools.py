@@ -6,8 +6,8 @@ from typing import Any
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import without_control_tokens
-from ..engine.tool_calls import OPENING
+from ..text.prompts import without_control_tokens
+from ..text.tool_calls import OPENING
 from .bodies import ChatBody, Function, Tool
 from .errors import ApiError
 

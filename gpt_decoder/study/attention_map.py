@@ -5,17 +5,17 @@ from typing import Any
 
 import torch
 
+from ..backends.torch_backend import TorchBackend
 from ..display.charts import heat_map
 from ..display.language import say, significant
 from ..display.markup import Markup, hint, notice, tag, visible
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt, TemplateOptions
-from ..engine.streamed_model import streamed_model
-from ..engine.text import token_text
-from ..engine.torch_backend import TorchBackend
+from ..loading.streamed_model import streamed_model
 from ..model.causality import CausalityReport, check_causality
 from ..model.checkpoint import Checkpoint
+from ..text.prompts import Prompt, TemplateOptions
+from ..text.stream import token_text
 from .arguments import check_engine
 
 MAP_TOKENS = 32  # more would not be readable

@@ -12,9 +12,9 @@ from ..display.markup import Markup, hint, scrolling, tag
 from ..display.notebook import Drawn
 from ..display.tokens import token_name
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt, TemplateOptions
 from ..engine.run import Run, running
-from ..engine.text import token_text
+from ..text.prompts import Prompt, TemplateOptions
+from ..text.stream import token_text
 from .arguments import check_engine
 
 NODE_WIDTH, NODE_HEIGHT, STEP_WIDTH, ROW_HEIGHT = 92, 32, 122, 38

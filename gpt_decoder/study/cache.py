@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
+from ..chat.live import follow
 from ..decoding.filters import ban
 from ..decoding.metrics import kl_divergence
 from ..decoding.sampling import Sampling
@@ -15,9 +16,8 @@ from ..display.language import joined, number, percent, say, size
 from ..display.markup import Markup, hint, table, tag
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt, TemplateOptions
+from ..text.prompts import Prompt, TemplateOptions
 from .arguments import check_engine
-from .live import follow
 from .operations import Operations, count_operations
 
 CACHES = ("float", "int8", "off")

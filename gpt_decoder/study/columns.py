@@ -15,7 +15,7 @@ from ..display.markup import ONLY_LANGUAGE, Markup, compact_json, tag, visible
 from ..display.notebook import Drawn
 from ..display.tokens import outcome, shown, token, token_name, token_with_rivals
 from ..engine.run import Run
-from ..engine.text import token_labels
+from ..text.stream import token_labels
 
 
 def changed_settings(sampling: Sampling) -> dict[str, Any]:

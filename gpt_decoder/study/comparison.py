@@ -8,18 +8,18 @@ from typing import Any
 
 import torch
 
+from ..chat.live import follow
 from ..decoding.sampling import Sampling
 from ..display.language import say
 from ..display.markup import Markup, hint, tag
 from ..display.notebook import Drawn
 from ..display.tokens import legend
-from ..engine.backends import WEIGHTS
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt, TemplateOptions
+from ..loading.backend_choice import WEIGHTS
+from ..text.prompts import Prompt, TemplateOptions
 from .arguments import check_engine
 from .beams import BeamTree
 from .columns import Column, changed_settings
-from .live import follow
 
 
 def strategies(

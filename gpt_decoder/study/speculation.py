@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..chat.live import follow
 from ..decoding.records import Step
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt, TemplateOptions
-from ..engine.text import token_labels
-from .live import follow
+from ..text.prompts import Prompt, TemplateOptions
+from ..text.stream import token_labels
 
 
 @dataclass(frozen=True)

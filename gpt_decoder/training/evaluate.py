@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..engine.engine import Engine
-from ..engine.text import decode
+from ..text.stream import decode
 from .corpus import find_files, has_replies, read_documents, read_records
 from .labels import IGNORED, labelled_tokens, opening_tokens, plain_tokens
 

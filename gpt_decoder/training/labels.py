@@ -4,9 +4,9 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from ..engine.prompts import encode_chat
-from ..engine.text import decode
-from ..engine.tool_calls import messages_for
+from ..text.prompts import encode_chat
+from ..text.stream import decode
+from ..text.tool_calls import messages_for
 from .records import Chat, PromptCompletion, is_taught
 
 IGNORED = -100  # the label that the loss leaves out

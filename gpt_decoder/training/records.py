@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from ..engine.prompts import check_unicode, is_chat, message_text
-from ..engine.tool_calls import parsed_calls
+from ..text.prompts import check_unicode, is_chat, message_text
+from ..text.tool_calls import parsed_calls
 
 OTHER_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool", "developer": "system"}
 SHAPES = '"messages", "conversations", "prompt" with "completion", or "text"'

@@ -9,7 +9,7 @@ from transformers import TrainerCallback
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.prompts import Prompt
+from ..text.prompts import Prompt
 from .run_folder import RunFolder
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from huggingface_hub.errors import StrictDataclassError
 
-from ..engine.loading import ModelFiles
+from ..loading.model_files import ModelFiles
 from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.config import GPTDecoderConfig
 from ..model.shipped import SHIPPED

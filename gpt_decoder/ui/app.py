@@ -9,16 +9,15 @@ import gradio as gr
 import torch
 from starlette.middleware import Middleware
 
-from ..dates.tables import MAX_FILE_BYTES
+from ..backends.torch_backend import TorchBackend
+from ..chat.catalog import CATALOG, OFFLINE_MODEL, app_model
+from ..dates.tables.limits import MAX_FILE_BYTES
 from ..display.language import LANGUAGES, Words, say
 from ..display.markup import Markup, notice, tag
-from ..engine.backends import check_weights
-from ..engine.loading import app_model
-from ..engine.memory import keep_heap_compact
-from ..engine.torch_backend import TorchBackend
+from ..loading.backend_choice import check_weights
+from ..loading.memory import keep_heap_compact
 from . import limits
 from .assets import HEAD, module, scripted, static_routes
-from .catalog import CATALOG, OFFLINE_MODEL
 from .chat.handlers import Chat
 from .chat.layout import chat_layout
 from .compare.calculator import Calculator

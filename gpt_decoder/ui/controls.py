@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..chat.catalog import profile
 from ..display.language import Words, joined, say, size
 from ..display.markup import Markup, compact_json, hint, tag
-from .catalog import profile
 from .limits import SETTINGS, Range
 
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import gradio as gr
 
-from ..dates.tables import TableError
+from ..chat.replies import ContextFull, MessageTooLong
+from ..dates.tables.limits import TableError
 from ..display.language import Words, say
 from ..engine.allocator import OverBudget
-from .replies import ContextFull, MessageTooLong
 
 logger = logging.getLogger("gpt_decoder")
 
 
 class Refusal(Exception):
-    """Has a key of strings.toml, and the values that go in it."""
+    """Has a key of display/strings, and the values that go in it."""
 
     def __init__(self, key: str, **values: Any) -> None:
         super().__init__(key)

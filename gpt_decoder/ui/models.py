@@ -8,15 +8,15 @@ from typing import Any
 
 import torch
 
+from ..chat.catalog import profile
+from ..chat.replies import Reply, reply_to
 from ..dates.translator import DateTranslator
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.memory import NotEnoughMemory
-from ..engine.prompts import Message, TemplateOptions
+from ..loading.memory import NotEnoughMemory
+from ..text.prompts import Message, TemplateOptions
 from . import limits
-from .catalog import profile
 from .errors import Refusal, logger
-from .replies import Reply, reply_to
 from .zerogpu import gpu_replies, on_zerogpu
 
 

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 
-from ..dates.tables import MAX_FILE_BYTES
+from ..dates.tables.limits import MAX_FILE_BYTES
 from ..display.language import say
 from . import limits
 

@@ -9,10 +9,10 @@ from typing import Any
 import gradio as gr
 import torch
 
+from ..chat.replies import Reply, reply_to
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..engine.loading import ModelFiles
-from .replies import Reply, reply_to
+from ..loading.model_files import ModelFiles
 
 # Estimates, on the generous side: a step on a GPU is bound by Python, and so by the number of layers.
 START_SECONDS, SECONDS_A_LAYER, MOST_SECONDS = 4, 0.0012, 60

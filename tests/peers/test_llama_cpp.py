@@ -6,11 +6,10 @@ import subprocess
 
 import httpx2
 import pytest
-from support import ROOT, listening, require_download, run_python, unavailable
-from test_native_export import WITHOUT_OUR_PACKAGE
+from support import ROOT, WITHOUT_OUR_PACKAGE, listening, require_download, run_python, unavailable
 
 from gpt_decoder import Engine, Sampling
-from gpt_decoder.engine.loading import DEFAULT_MODEL
+from gpt_decoder.loading.model_files import DEFAULT_MODEL
 
 CONVERTER = ROOT / ".peers/source/vendor/llama.cpp/convert_hf_to_gguf.py"
 CHAT = [{"role": "user", "content": "Who are you?"}, {"role": "assistant", "content": "I am a small lighthouse."}]

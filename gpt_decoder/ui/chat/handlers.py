@@ -6,15 +6,15 @@ from typing import Any
 
 import gradio as gr
 
+from ...chat.catalog import profile
+from ...chat.replies import Reply, split_thinking
 from ...decoding.sampling import Sampling
 from ...display.language import LANGUAGES, Words, joined, number, say, size
 from ...display.markup import hint
-from ...engine.downloads import copy_on_disk
+from ...loading.downloads import copy_on_disk
 from .. import limits
-from ..catalog import profile
 from ..errors import Refusal, reporting
 from ..page import Page, waiting
-from ..replies import Reply, split_thinking
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
 from . import markdown
 from .layout import DEFAULTS, READS

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...chat.catalog import profile
 from ...display.language import Words, in_each, say
 from ...display.markup import Markup, compact_json, hint, tag
 from .. import limits
-from ..catalog import profile
 from ..controls import button, field, fold, group, model_choice, named, panel, radios, slider
 
 # What each strategy reads, beside the repetition penalty and the length. The page disables the other settings.

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...display.language import say, size
 from ...display.markup import hint, table, tag
-from ...engine.loading import ModelFiles
+from ...loading.model_files import ModelFiles
 from ...study.cache import cache_bytes
 from .. import limits
 from ..errors import Refusal

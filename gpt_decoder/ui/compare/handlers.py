@@ -6,11 +6,11 @@ from typing import Any
 
 import gradio as gr
 
+from ...chat.live import follow, place_in_line
 from ...display.language import Words, say
 from ...display.markup import tag
 from ...study.columns import Column
 from ...study.comparison import ComparisonRun, branching, strategies
-from ...study.live import follow, place_in_line
 from .. import limits
 from ..controls import button, group
 from ..errors import Refusal, reporting

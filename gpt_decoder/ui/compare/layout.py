@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from ...chat.catalog import GPT2, GRANITE, SMOLLM3
 from ...display.language import say
 from ...display.markup import Markup, hint, tag
-from ...engine.loading import DEFAULT_MODEL, GRANITE, SMOLLM3
+from ...loading.model_files import DEFAULT_MODEL
 from .. import limits
-from ..catalog import GPT2
 from ..controls import button, field, fold, group, model_choice, named, number_box, panel, radios, select, slider
 from ..limits import Range
 from .calculator import ANY_COUNT, NUMBER_BYTES, SHAPE_FIELDS, SHAPES

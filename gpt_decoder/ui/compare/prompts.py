@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ...chat.replies import NO_THINKING
 from ...engine.engine import Engine
-from ...engine.prompts import Prompt, TemplateOptions, encode_prompt
+from ...text.prompts import Prompt, TemplateOptions, encode_prompt
 from .. import limits
 from ..errors import Refusal
-from ..replies import NO_THINKING
 
 
 def template_options(engine: Engine) -> TemplateOptions:

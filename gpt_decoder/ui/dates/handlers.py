@@ -9,13 +9,13 @@ from typing import Any
 
 import gradio as gr
 
-from ...dates.files import FileJob, Table, date_scores, default_output, open_table
 from ...dates.judge import DEFAULT_MAX_YEAR, DateResult, Options
-from ...dates.layout import Layout, guess_layout
 from ...dates.periods import ORDERS
-from ...dates.tables import TableError
+from ...dates.tables.files import FileJob, Table, date_scores, default_output, open_table
+from ...dates.tables.layout import Layout, guess_layout
+from ...dates.tables.limits import TableError
+from ...dates.tables.workbook import Workbook
 from ...dates.transcript import MAX_TEXT_LENGTH
-from ...dates.workbook import Workbook
 from ...display.language import say
 from ...display.markup import tag
 from ...study.attention_map import CrossAttentionMap

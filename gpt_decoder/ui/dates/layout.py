@@ -1,9 +1,9 @@
 """What the dates tab holds. static/dates.js brings it to life."""
 
-from ...dates.files import SUFFIXES
 from ...dates.judge import DEFAULT_MAX_YEAR
 from ...dates.periods import FIRST_YEAR, LAST_YEAR, ORDERS
-from ...dates.tables import MAX_FILE_BYTES, SAMPLE_ROWS
+from ...dates.tables.files import SUFFIXES
+from ...dates.tables.limits import MAX_FILE_BYTES, SAMPLE_ROWS
 from ...display.language import say
 from ...display.markup import Markup, hint, tag
 from ..controls import button, field, fold, group, named, number_box, panel, radios

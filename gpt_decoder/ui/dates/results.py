@@ -2,10 +2,10 @@
 
 import heapq
 
-from ...dates import summary
-from ...dates.files import FileJob
 from ...dates.judge import DateResult
-from ...dates.layout import Layout, letter
+from ...dates.tables import summary
+from ...dates.tables.files import FileJob
+from ...dates.tables.layout import Layout, letter
 from ...display.language import Words, joined, percent, say
 from ...display.markup import Markup, hint, notice, scrolling, table, tag
 from ..controls import button, group

@@ -1,0 +1,1 @@
+"""Finding, downloading and quantising a model, and choosing where it runs: devices, threads and memory."""

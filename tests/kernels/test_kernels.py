@@ -1,0 +1,288 @@
+import gc
+import os
+import weakref
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import logits_of, random_ids, run_python, tiny_model
+
+from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampling
+from gpt_decoder.backends.batch import Batch
+from gpt_decoder.dates.greedy import start_on_pytorch
+from gpt_decoder.kernels import compiling, team
+from gpt_decoder.kernels.packing import block_matrices
+from gpt_decoder.kernels.seq2seq import Seq2Seq
+from gpt_decoder.kernels.weights import HADAMARD, bits_of
+
+
+def relative_error(logits, expected):
+    return np.linalg.norm(logits - expected) / np.linalg.norm(expected)
+
+
+def unpacked(matrices, layer):
+    bits = bits_of(matrices)
+    values = matrices.values[layer].transpose(1, 4, 2, 3, 0, 5).reshape(-1, matrices.scales.shape[2], 8 * bits)
+    values = values - 128.0 if bits == 8 else np.concatenate((values & 15, values >> 4), axis=2) - 7.5
+    scales = torch.from_numpy(matrices.scales[layer]).view(torch.bfloat16).float().transpose(1, 2).flatten(0, 1)
+    return ((values * scales.numpy()[..., None]) @ HADAMARD).reshape(len(values), -1) * matrices.input_scales[layer]
+
+
+@settings(max_examples=30)
+@given(
+    shape=st.fixed_dictionaries(
+        {
+            "vocab_size": st.integers(257, 330),
+            "hidden_size": st.integers(24, 150),
+            "intermediate_size": st.integers(1, 200),
+            "head_dim": st.sampled_from([16, 48, 64, 128]),
+            "norm_type": st.sampled_from(["rms", "layer", "rms_plus_one"]),
+            "position_type": st.sampled_from(["rotary", "learned"]),
+            "hidden_act": st.sampled_from(["silu", "gelu_tanh", "gelu"]),
+            "attention_windows": st.lists(st.sampled_from([0, 1, 5, 16, 21]), min_size=2, max_size=2),
+            "rotary_fraction": st.sampled_from([0.25, 1.0]),
+            "layers_without_rotary": st.sampled_from([None, [0]]),
+            "residual_multiplier": st.sampled_from([1.0, 0.3]),
+        }
+        | dict.fromkeys(("output_norms", "parallel_residual"), st.booleans())
+        | dict.fromkeys(("gated_mlp", "qkv_bias", "mlp_bias", "qk_norm", "tie_word_embeddings"), st.booleans())
+    ),
+    heads=st.sampled_from([(1, 1), (3, 3), (5, 1), (6, 2), (4, 1), (4, 2), (7, 1)]),
+    pieces=st.lists(st.integers(1, 37), min_size=1, max_size=3),
+    cache=st.sampled_from(["float", "int8"]),
+)
+def test_the_step_matches_pytorch_on_odd_shapes(tokenizer, shape, heads, pieces, cache):
+    model = tiny_model(**shape, num_attention_heads=heads[0], num_key_value_heads=heads[1], initializer_range=0.07)
+    tokens, engine = torch.tensor(random_ids(sum(pieces))), Engine(model, tokenizer, weights="int8", cache=cache)
+    logits = logits_of(engine, *(piece.tolist() for piece in tokens.split(pieces)))
+    assert engine.path == "int8 kernels"
+    assert relative_error(logits, model(tokens[None]).logits[0].detach().numpy()) < 0.05
+
+
+@pytest.mark.parametrize("bits", [8, 4])
+@pytest.mark.parametrize("shape", [{}, {"hidden_size": 150, "head_dim": 16, "num_key_value_heads": 4}], ids=str)
+@torch.no_grad()
+def test_odd_shapes_equal_pytorch_on_the_rounded_weights(tokenizer, bits, shape):
+    """What is left is the rounding of activations, so a fault in a format cannot hide behind its coarseness."""
+    model, tokens = tiny_model(initializer_range=0.07, **shape), random_ids(14)
+    engine = Engine(model, tokenizer, weights=f"int{bits}")
+    for kind, names in block_matrices(model.config).items():
+        for layer, block in enumerate(model.model.layers if names else ()):
+            matrices, weights = (
+                getattr(engine.backend.decoder.model.weights, kind),
+                [block.get_submodule(name).weight for name in names],
+            )
+            rounded = unpacked(matrices, layer)
+            for weight in weights:
+                part, rounded = rounded[: len(weight), : weight.shape[1]], rounded[len(weight) :]
+                assert relative_error(part, weight.numpy()) < {8: 0.01, 4: 0.13}[bits]
+                weight.copy_(torch.from_numpy(part))
+    logits = logits_of(engine, tokens[:13], tokens[13:])
+    assert engine.path == f"int{bits} kernels"
+    assert relative_error(logits, model(torch.tensor([tokens])).logits[0].numpy()) < 0.03
+    assert np.array_equal(logits, logits_of(engine, tokens))
+
+
+@torch.no_grad()
+def tiny_seq2seq(**shape):
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "head_dim": 16, "num_attention_heads": 2, "num_hidden_layers": 2} | shape
+    config = GPTDecoderConfig(vocab_size=40, num_encoder_layers=3, max_position_embeddings=40, pad_token_id=0, **shape)
+    model = GPTDecoderForSeq2SeqLM(config).eval()
+    for weight in model.parameters():  # so that no two norms, and no two biases, are alike
+        weight += torch.randn_like(weight) * (0.3 if weight.ndim == 1 else 0.07)
+    return model
+
+
+@settings(max_examples=15)
+@given(
+    shape=st.fixed_dictionaries(
+        {
+            "hidden_size": st.integers(24, 100),
+            "intermediate_size": st.integers(1, 100),
+            "num_key_value_heads": st.sampled_from([1, 2]),
+            "encoder_conv_width": st.sampled_from([1, 2, 5]),
+            "position_type": st.sampled_from(["rotary", "learned"]),
+            "qkv_bias": st.booleans(),
+        }
+    ),
+    sources=st.lists(st.lists(st.integers(1, 39), min_size=1, max_size=40), min_size=1, max_size=5),
+)
+def test_the_encoder_decoder_matches_pytorch_on_odd_shapes(shape, sources):
+    model = tiny_seq2seq(**shape)
+    ours, reference = Seq2Seq(model).start(sources, 3), start_on_pytorch(model, sources, 3)
+    for position in range(3):
+        tokens = np.arange(len(sources)) + 7 * position
+        assert relative_error(ours(tokens), reference(tokens)) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("sources", "steps"),
+    [([], []), ([[]], []), ([[40]], []), ([[1] * 41], []), ([[1]], [[-1]]), ([[1]], [[1, 2]]), ([[1]], [[1]] * 3)],
+)
+def test_the_encoder_decoder_checks_sizes(sources, steps):
+    with pytest.raises(ValueError):
+        next_logits = Seq2Seq(tiny_seq2seq()).start(sources, 2)
+        for tokens in steps:
+            next_logits(np.array(tokens))
+
+
+@torch.no_grad()
+def test_every_family(pair, tokenizer):
+    tokens = random_ids(40)
+    logits = logits_of(Engine(pair[0], tokenizer, weights="int8"), tokens)
+    assert relative_error(logits, pair[1](torch.tensor([tokens])).logits[0].numpy()) < 0.05
+
+
+@torch.no_grad()
+def test_the_largest_products_do_not_saturate(tokenizer):
+    """A single large input, met by a single large weight, is 127 in all 64 places once both are rotated."""
+    model = tiny_model(tie_word_embeddings=False, num_hidden_layers=1)
+    for weight in model.model.layers.parameters():
+        weight.zero_()
+    model.model.norm.weight.fill_(1)
+    for weight in (model.model.embed_tokens.weight, model.lm_head.weight):
+        weight.zero_()[:, 0] = 1
+    logits = logits_of(Engine(model, tokenizer, weights="int8"), [5])
+    np.testing.assert_allclose(logits, 8, rtol=0.01)
+
+
+HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if name}
+PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in PATHS if HOST.get(path, path == "portable") and path != compiling.DOT_PRODUCT]
+)
+@pytest.mark.slow
+def test_the_other_instruction_paths_of_this_cpu(path):
+    """The other tests run its best. Here Numba is told that it lacks the better ones."""
+    better = PATHS[: PATHS.index(path)]
+    features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
+    target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
+    chosen = "odd_shapes or saturate or expected_path"
+    assert "8 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+
+
+@pytest.mark.slow
+def test_arms_dot_product_is_found_though_llvm_does_not_list_it():
+    arm = """
+import numba.core.codegen, numpy
+numba.core.codegen.get_host_cpu_features = lambda: "+neon,+lse"
+numpy.show_config = lambda mode: {"SIMD Extensions": {"baseline": ["ASIMD"], "found": ["ASIMDDP"]}}
+import gpt_decoder.kernels.compiling as compiling
+print(compiling.DOT_PRODUCT, numba.config.CPU_FEATURES)
+"""
+    assert run_python("-c", arm).split() == ["dotprod", "+neon,+lse,+dotprod"]
+
+
+def test_the_expected_path_is_taken():
+    best = next(path for path in PATHS if HOST.get(path, path == "portable"))
+    assert os.environ.get("EXPECTED_PATH", best) == compiling.DOT_PRODUCT
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_neither_threads_nor_batching_change_a_bit(model, tokenizer, threads):
+    engine, prompts = Engine(model, tokenizer, weights="int8"), [random_ids(count, count) for count in (1, 2, 7, 33)]
+    alone, batch = [logits_of(engine, prompt)[-1] for prompt in prompts], Batch()
+    for index, prompt in enumerate(prompts):
+        batch.add(prompt, 0, [[index + 8, index, index + 4]], len(prompt), wanted=1)
+    engine.backend.decoder.threads = threads
+    assert np.array_equal(engine.scheduler.forward(batch), alone)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "start", "blocks"),
+    [([1] * 17, 0, [0]), ([1], 256, [0] * 17), ([259], 0, [0]), ([-1], 0, [0]), ([], 0, [0]), ([1], 16, [-1, 0])],
+)
+def test_indices_are_checked_before_a_kernel_runs(model, tokenizer, tokens, start, blocks):
+    batch = Batch()
+    batch.add(tokens, start, [blocks], start + len(tokens), wanted=0)
+    with pytest.raises(ValueError):
+        Engine(model, tokenizer, weights="int8").scheduler.forward(batch)
+
+
+def test_a_setting_that_the_kernels_have_not_declared_sends_the_model_to_pytorch(model, tokenizer):
+    class NewerConfig(GPTDecoderConfig):
+        logit_cap: float = 30.0
+
+    newer = type(model)(NewerConfig(**model.config.to_dict()))
+    with pytest.warns(UserWarning, match="logit_cap"):
+        assert Engine(newer, tokenizer, weights="int8").path.startswith("PyTorch")
+
+
+@pytest.mark.parametrize(("shape", "reason"), [({"head_dim": 10}, "head_dim 10"), ({"hidden_act": "relu"}, "relu")])
+def test_a_model_that_is_not_covered_runs_on_pytorch(tokenizer, shape, reason):
+    with pytest.warns(UserWarning, match=reason):
+        engine = Engine(tiny_model(**shape), tokenizer, weights="int8")
+    assert engine.path.startswith("PyTorch") and reason in engine.path
+    assert len(engine.generate("Hi", Sampling(min_new_tokens=3, max_new_tokens=3)).token_ids) == 3
+
+
+@pytest.mark.parametrize("name", ["self_attn.q_proj.weight", "self_attn.q_proj.bias", "input_layernorm.weight"])
+@torch.no_grad()
+def test_damaged_weights_are_refused(tokenizer, name):
+    model = tiny_model(qkv_bias=True)
+    model.model.layers[0].get_parameter(name).view(-1)[3] = float("nan")
+    with pytest.raises(ValueError, match="damaged"):
+        Engine(model, tokenizer, weights="int8")
+
+
+def test_the_float_weights_are_let_go(tokenizer):
+    model = tiny_model()
+    engine, weight = Engine(model, tokenizer, weights="int8"), weakref.ref(model.lm_head.weight)
+    del model
+    gc.collect()
+    assert weight() is None and engine.path == "int8 kernels"
+
+
+def test_the_thread_count_follows_the_quota(monkeypatch):
+    monkeypatch.delenv("GPT_DECODER_THREADS", raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky treats this as it does a container's quota
+    assert team.thread_count() == 1
+    monkeypatch.setenv("GPT_DECODER_THREADS", "3")
+    assert team.thread_count() == 3
+
+
+def double(number):
+    return 2 * number
+
+
+class TestCompiledCode:
+    @pytest.fixture(autouse=True)
+    def cache_home(self, tmp_path, monkeypatch):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    @pytest.fixture
+    def compiles(self, capsys, monkeypatch):
+        monkeypatch.setattr(compiling, "_compiled", {})  # only a process's first kernel is announced
+
+        def run():
+            assert compiling.compile_cached(double, (1,))(4) == 8
+            return "Compiling" in capsys.readouterr().err
+
+        return run
+
+    @pytest.mark.parametrize("damage", [lambda code: code[:200] + bytes(500) + code[700:], lambda _: b""])
+    def test_is_reused_unless_damaged(self, compiles, damage, tmp_path):
+        assert compiles() and not compiles()
+        (file,) = tmp_path.glob("cache/gpt-decoder/*")
+        file.write_bytes(damage(file.read_bytes()))
+        assert compiles() and not compiles()
+
+    def test_needs_no_writable_cache(self, compiles, tmp_path):
+        (tmp_path / "cache").write_text("A file where the folder should be stops even root.")
+        assert compiles() and compiles()
+
+    def test_is_not_shared_between_cpus(self, compiles, monkeypatch):
+        assert compiles()
+        monkeypatch.setattr(compiling, "FEATURES", "+another")
+        assert compiles()
+
+    def test_costs_only_time_if_numbas_private_parts_change(self, compiles, monkeypatch):
+        assert compiles()
+        monkeypatch.setattr(compiling, "add_machine_code", None)
+        monkeypatch.setattr(compiling, "machine_code_of", None)
+        assert compiles()

@@ -1,0 +1,76 @@
+"""Chat prompts, against transformers on the templates of real models."""
+
+import pytest
+from support import require_download, tiny_model
+
+from gpt_decoder import Engine, Sampling
+from gpt_decoder.chat.catalog import GRANITE, SMOLLM3
+from gpt_decoder.loading.model_files import DEFAULT_MODEL, ModelFiles
+
+ASK = {"role": "user", "content": "Name three fruits."}
+BEGUN = {"role": "assistant", "content": "Sure. My three picks are apples,"}
+TOOL = {"type": "function", "function": {"name": "weather", "description": "Rain?", "parameters": {"type": "object"}}}
+CALL = {"type": "function", "function": {"name": "weather", "arguments": {"city": "Lyon"}}}
+
+
+@pytest.fixture(scope="module", params=[DEFAULT_MODEL, GRANITE, SMOLLM3])
+def engine(request):
+    """A real tokenizer, whose model's weights are not needed."""
+    require_download(request.param)
+    tokenizer = ModelFiles(request.param).tokenizer()
+    return Engine(tiny_model(vocab_size=len(tokenizer), max_position_embeddings=2048), tokenizer)
+
+
+@pytest.mark.parametrize(
+    ("messages", "options", "theirs"),
+    [
+        ([ASK], {"enable_thinking": False}, {"add_generation_prompt": True}),
+        ([ASK], {"tools": [TOOL], "documents": [{"title": "A", "text": "B"}]}, {"add_generation_prompt": True}),
+        ([ASK, BEGUN], {}, {"continue_final_message": True}),
+        ([ASK, BEGUN], {"continue_final_message": False}, {"add_generation_prompt": True}),
+    ],
+)
+def test_the_prompt_is_transformers(engine, messages, options, theirs):
+    expected = engine.tokenizer.apply_chat_template(messages, **options, **theirs).input_ids
+    sampling = Sampling(temperature=0, max_new_tokens=2)
+    done = engine.generate(messages, sampling, chat_template_kwargs=options)
+    assert engine.encode(messages, options) == expected
+    assert (done.usage.prompt_tokens, done.token_ids) == (len(expected), engine.generate(expected, sampling).token_ids)
+    assert [step.token_id for step in engine.stream(messages, sampling, chat_template_kwargs=options)] == done.token_ids
+
+
+def test_a_tool_call_and_its_result(engine):
+    def conversation(content):
+        return [
+            ASK,
+            {"role": "assistant", "content": content, "tool_calls": [CALL]},
+            {"role": "tool", "content": "Wet"},
+        ]
+
+    expected = engine.tokenizer.apply_chat_template(conversation(""), add_generation_prompt=True).input_ids
+    assert engine.encode(conversation(None)) == expected
+
+
+def test_a_control_token_in_a_tool_or_a_document_stays_text(engine):
+    def ends(text):
+        options = {"tools": [{"type": "function", "function": {"name": text}}], "documents": [{"text": text}]}
+        return engine.encode([ASK], options).count(engine.tokenizer.eos_token_id)
+
+    assert ends(engine.tokenizer.eos_token) == ends("harmless")
+
+
+@pytest.mark.parametrize(("options", "cause"), [({"tokenize": True}, "tokenize"), ("think", "must be a dict")])
+def test_bad_template_options(engine, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        engine.generate([ASK], chat_template_kwargs=options)
+
+
+def test_a_huge_prompt_is_refused_without_being_tokenized_whole(engine, monkeypatch):
+    lengths, encode, text = [], engine.tokenizer.encode, "Le chat dort. " * 750_000
+    monkeypatch.setattr(
+        engine.tokenizer, "encode", lambda text, **options: lengths.append(len(text)) or encode(text, **options)
+    )
+    for prompt in (text, [{"role": "user", "content": text}]):
+        with pytest.raises(ValueError, match="too long.*more than 2048"):
+            engine.generate(prompt)
+    assert sum(lengths) < 100_000
