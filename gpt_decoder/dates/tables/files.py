@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...writing import check_writable, writing_to
 from ..column import Column, Reading, judge_column
 from ..judge import DateResult, Options
 from ..translator import DateTranslator
@@ -30,26 +31,11 @@ def default_output(path: Path) -> Path:
 
 def check_output(path: Path, output: Path) -> None:
     """Before any work is done."""
-    if output.exists() and output.samefile(path):
+    if os.path.exists(output) and output.samefile(path):
         raise ValueError("The output would overwrite the input. Choose another name.")
     if (output.suffix.lower() == ".xlsx") != (path.suffix.lower() == ".xlsx"):
         raise ValueError(f"The output keeps the input's format, so its name must end in {path.suffix}.")
-    if not output.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {output.parent} for the output.")
-    if output.is_dir():
-        raise IsADirectoryError(f"{output} is a folder. Name a file for the output.")
-    try:
-        _draft_of(output).touch()
-        _draft_of(output).unlink()
-        if output.exists():
-            os.close(os.open(output, os.O_WRONLY))  # it may be read-only, or open in Excel
-    except OSError as error:
-        raise OSError(f"{output} cannot be written: {error.strerror}.") from error
-
-
-def _draft_of(output: Path) -> Path:
-    """Written first, so that a failure leaves no half-written file."""
-    return output.with_name(f".{output.name}.part")
+    check_writable(output)
 
 
 def notes(result: DateResult) -> str:
@@ -97,11 +83,8 @@ class FileJob:
         }
         if self.layout.header is not None:
             added[self.layout.header] = self._new_names()
-        try:
-            self.apostrophes = self.table.save(_draft_of(output), self.layout, added)
-            _draft_of(output).replace(output)
-        finally:
-            _draft_of(output).unlink(missing_ok=True)
+        with writing_to(output) as draft:
+            self.apostrophes = self.table.save(draft, self.layout, added)
 
     def _fields(self, result: DateResult) -> dict[str, str]:
         bounds = {"earliest": result.earliest or "", "latest": result.latest or ""} if self.options.partial else {}

@@ -190,7 +190,7 @@ def test_the_input_is_never_overwritten(convert, tmp_path):
     assert "overwrite" in convert(CLEAN, "--output", tmp_path / "." / "in.csv", fails=True)
 
 
-@pytest.mark.parametrize(("name", "cause"), [("", "is a folder"), ("x" * 250 + ".csv", "cannot be written")])
+@pytest.mark.parametrize(("name", "cause"), [("", "is a folder"), ("x" * 300 + ".csv", "cannot be written")])
 def test_an_output_that_cannot_be_written_is_refused_before_the_work(convert, tmp_path, monkeypatch, name, cause):
     monkeypatch.setattr(DateTranslator, "from_pretrained", None)
     assert f"{tmp_path / name} {cause}" in convert(CLEAN, "--output", tmp_path / name, fails=True)
