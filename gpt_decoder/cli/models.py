@@ -1,6 +1,7 @@
 """gpt-decoder train, evaluate, export and publish. Each imports its machinery only when it runs."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from typing import Any
@@ -24,7 +25,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def run_train(options: Namespace) -> None:
     from ..dates.train import train_dates
-    from ..hub.cards import write_card
+    from ..hub.cards import write_missing_card
     from ..training.train import train
 
     given = {name: value for name, value in vars(options).items() if value is not None}
@@ -48,8 +49,9 @@ def run_train(options: Namespace) -> None:
             recorded = {name: value for name, value in recorded.items() if name not in ("config", "tokenizer")}
         preset = overridden(overridden(preset, recorded), given)
         model = train(options.paths, options.output, preset, options.validation, options.base)
+    if int(os.environ.get("RANK", 0)) == 0:  # Under torchrun, only the first process writes.
+        write_missing_card(RunFolder(options.output))
     if model is not None:
-        write_card(options.output, model.config, model.num_parameters(), options.base)
         print(f"Saved in {options.output}.")
 
 

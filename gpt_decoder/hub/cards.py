@@ -5,9 +5,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub import ModelCard, ModelCardData
 from transformers.utils import cached_file
 
+from ..model.causal_lm import GPTDecoderForCausalLM
+from ..model.config import GPTDecoderConfig
+from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from ..model.shipped import locate
 from ..training.run_folder import RunFolder
 
@@ -27,6 +31,15 @@ def source_file(source: str, name: str) -> Path | None:
         return Path(str(cached_file(locate(source), name)))
     except OSError:
         return None
+
+
+def write_missing_card(run: RunFolder) -> None:
+    """Give a finished run its card, unless it has one. Only the folder is needed, so a later process can do it."""
+    if run.finished and not run.card.exists():
+        config = GPTDecoderConfig.from_pretrained(run.path)
+        with torch.device("meta"):
+            model = GPTDecoderForSeq2SeqLM(config) if config.is_encoder_decoder else GPTDecoderForCausalLM(config)
+        write_card(run.path, config, model.num_parameters(), run.read()["settings"].get("base"))
 
 
 def write_card(folder: Path, config: Any, parameters: int, source: str | None) -> None:
@@ -73,7 +86,9 @@ tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
 print(tokenizer.decode(model.generate(**inputs, max_new_tokens=12)[0], skip_special_tokens=True))
 ```
 {_training_section(folder)}"""
-    (folder / "README.md").write_text(text, encoding="utf-8", newline="\n")
+    draft = folder / "README.md.draft"  # A process that is killed here must not leave half a card.
+    draft.write_text(text, encoding="utf-8", newline="\n")
+    draft.replace(folder / "README.md")
 
 
 def state_requirements(card: Path, native: bool) -> None:

@@ -4,6 +4,7 @@ training.json                the settings; when finished, the history of the los
 work/checkpoint-N/           Trainer's state at step N; it counts once it holds a file named "complete"
 work/earlier/                the model of a finished run that has been given more steps
 model.safetensors and so on  the finished model, after which work/ is removed
+README.md                    the model card; it is written last, so a finished run may still lack it
 """
 
 import json
@@ -12,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 History = list[dict[str, float]]
-UNRECORDED = {"optim": "muon", "lora": 0}  # what a run that records neither was made with
-MAY_CHANGE = {"steps", "learning_rate", "save_every"}  # when a finished run goes on
+UNRECORDED = {"optim": "muon", "lora": 0}  # The first release used these settings and did not record them.
+MAY_CHANGE = {"steps", "learning_rate", "save_every"}  # These may differ when a finished run gets more steps.
 
 
 class RunFolder:
@@ -21,9 +22,11 @@ class RunFolder:
         self.path = path
         self.work = path / "work"
         self.record = path / "training.json"
+        self.card = path / "README.md"
+        self._draft_record = self.work / self.record.name
 
     def read(self) -> dict[str, Any]:
-        """Empty if this is no run's folder."""
+        """Return the contents of training.json, or an empty dict if this folder holds no run."""
         try:
             record = json.loads(self.record.read_bytes())
             return record | {"settings": UNRECORDED | record["settings"]} if "steps" in record["settings"] else {}
@@ -35,16 +38,21 @@ class RunFolder:
         return "history" in self.read()
 
     def settings_in_use(self) -> dict[str, Any]:
-        """Those of a run that has something to lose, and otherwise none."""
+        """Return the run's settings, or an empty dict if the run has saved no progress yet."""
         record = self.read()
         begun = "history" in record or "earlier_history" in record or self.last_checkpoint()
         return record.get("settings", {}) if begun else {}
 
     def claim(self, settings: dict[str, Any], may_go_on: bool = False) -> None:
-        """Take an empty folder, or the one that a run with these very settings left, but for more steps."""
+        """Accept an empty folder, or one that holds a run with the same settings. Refuse any other.
+
+        With `may_go_on`, a finished run is also accepted if the settings give it more steps.
+        """
         settings, earlier = UNRECORDED | json.loads(json.dumps(settings)), self.settings_in_use()
         changed = {name for name in settings | earlier if settings.get(name) != earlier.get(name)}
         if not changed:
+            if self.finished:  # The run may have been killed before it removed work/.
+                shutil.rmtree(self.work, ignore_errors=True)
             return
         if may_go_on and self.finished and changed <= MAY_CHANGE and settings["steps"] > earlier["steps"]:
             shutil.rmtree(self.work, ignore_errors=True)
@@ -58,21 +66,25 @@ class RunFolder:
                 f"Repeat its command to {advice}, or choose another output folder."
             )
         if self.read():
-            shutil.rmtree(self.work, ignore_errors=True)  # that run saved nothing
-        elif self.path.is_file() or (self.path.exists() and any(self.path.iterdir())):
+            shutil.rmtree(self.work, ignore_errors=True)  # The earlier run saved no checkpoint.
+        elif self._holds_other_files():
             raise ValueError(f"{self.path} already holds something else. Choose an empty output folder.")
         self.work.mkdir(parents=True, exist_ok=True)
         self._write({"settings": settings})
 
+    def _holds_other_files(self) -> bool:
+        """A run that was killed before its first record left only work/ and a draft. Those do not count."""
+        return self.path.is_file() or any(file not in (self.work, self._draft_record) for file in self.path.rglob("*"))
+
     def earlier_model(self) -> Path | None:
-        """What further steps start from."""
+        """Return the folder of the finished model that further steps start from, if there is one."""
         return self.path if self.finished else self.work / "earlier" if self.earlier_steps() else None
 
     def earlier_steps(self) -> int:
         return max((entry["step"] for entry in self.read().get("earlier_history", [])), default=0)
 
     def whole_history(self, history: History) -> History:
-        """Trainer counts further steps from 1 again."""
+        """Append `history` to the earlier run's. Trainer counts further steps from 1, so they are renumbered."""
         done = self.earlier_steps()
         return self.read().get("earlier_history", []) + [entry | {"step": done + entry["step"]} for entry in history]
 
@@ -85,13 +97,13 @@ class RunFolder:
         newest = self.work / f"checkpoint-{step}"
         (newest / "complete").touch()
         for folder in set(self.work.glob("checkpoint-*")) - {newest}:
-            shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that is still mapped
+            shutil.rmtree(folder, ignore_errors=True)  # Windows cannot remove a file that is still mapped.
 
     def finish(self, history: History) -> None:
+        self.card.unlink(missing_ok=True)  # An earlier run's card describes the earlier weights.
         self._write({"settings": self.read()["settings"], "history": self.whole_history(history)})
         shutil.rmtree(self.work, ignore_errors=True)
 
     def _write(self, record: dict[str, Any]) -> None:
-        draft = self.work / self.record.name
-        draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8", newline="\n")
-        draft.replace(self.record)
+        self._draft_record.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8", newline="\n")
+        self._draft_record.replace(self.record)

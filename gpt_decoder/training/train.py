@@ -18,8 +18,9 @@ from .report import Reporter
 from .run_folder import RunFolder
 from .start import from_checkpoint, from_scratch
 
-HELD_OUT_SHARE = 0.1  # the end of the corpus, when no validation files are named
-VALIDATION_TOKENS, VALIDATION_WORK = 2**17, 2**42  # at most so many tokens, and so many tokens times parameters
+HELD_OUT_SHARE = 0.1  # The end of the corpus is held out when no validation files are named.
+# One validation reads at most this many tokens, and at most this many tokens times parameters.
+VALIDATION_TOKENS, VALIDATION_WORK = 2**17, 2**42
 
 
 def train(
