@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..text.prompts import control_tokens
 from .streamed_model import StreamedLinear, streamed_model
 from .threads import map_on_threads
 
@@ -18,10 +19,7 @@ PASSAGE_TOKENS = 144
 
 def calibration_batches(config: Any, tokenizer: Any) -> list[Tensor]:
     """Each passage is read from its start, because a text's first token has huge activations that must be seen."""
-    template = str(tokenizer.chat_template)
-    controls = [
-        each.content for each in tokenizer.added_tokens_decoder.values() if each.special and each.content in template
-    ]
+    controls = [token for token in control_tokens(tokenizer) if token in str(tokenizer.chat_template)]
     *texts, conversation = TEXT_FILE.read_text(encoding="utf-8").split("=====\n")
     texts.append("".join(map("".join, zip(cycle(controls or [""]), conversation.splitlines(keepends=True)))))
     rows = [[token % config.vocab_size for token in tokenizer.encode(text, verbose=False)] for text in texts]
