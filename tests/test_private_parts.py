@@ -7,7 +7,7 @@ import numba
 import pytest
 from gradio.state_holder import SessionState
 from support import ROOT
-from transformers import GenerationMixin
+from transformers import GenerationMixin, PreTrainedModel
 
 from gpt_decoder import GPTDecoderForCausalLM
 from gpt_decoder.kernels import numba_private
@@ -23,6 +23,12 @@ from gpt_decoder.kernels import numba_private
 def test_transformers_generate_has_the_step(method, parameters):
     assert parameters <= signature(getattr(GenerationMixin, method)).parameters.keys()
     assert method in unwrap(GenerationMixin.generate).__code__.co_names
+
+
+def test_transformers_loads_the_weights_in_one_step():
+    parameters = signature(PreTrainedModel._load_pretrained_model).parameters
+    assert list(parameters)[:3] == ["model", "state_dict", "checkpoint_files"]
+    assert "_load_pretrained_model" in unwrap(PreTrainedModel.from_pretrained).__code__.co_names
 
 
 def test_transformers_keeps_attn_implementation_on_the_config():

@@ -1,7 +1,12 @@
 """Every private part of transformers that we lean on. tests/test_private_parts.py says when one has changed."""
 
 import warnings
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
+
+from .checkpoint import open_weights
+from .file_versions import FileVersions
 
 
 def attention_is_eager(config: Any) -> bool:
@@ -11,6 +16,25 @@ def attention_is_eager(config: Any) -> bool:
 
 def make_attention_eager(config: Any) -> None:
     config._attn_implementation = "eager"
+
+
+class LoadingHooks:
+    """A step of from_pretrained() that has no public hook. This comes before PreTrainedModel among a model's bases."""
+
+    @classmethod
+    def _load_pretrained_model(
+        cls, model: Any, state_dict: Any, checkpoint_files: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Give the model its own copy of each weight; transformers would leave them memory-mapped from the files.
+
+        The public option, disable_mmap, holds each file in memory twice while it loads. This reads a tensor at a time.
+        """
+        files = [Path(file) for file in checkpoint_files or ()]
+        with FileVersions(files).unchanged(), ExitStack() as open_files:
+            if state_dict is None and files and all(file.suffix == ".safetensors" for file in files):
+                shards = [open_files.enter_context(open_weights(file)) for file in files]
+                state_dict = {name: shard.get_slice(name) for shard in shards for name in shard.keys()}  # noqa: SIM118
+            return super()._load_pretrained_model(model, state_dict, checkpoint_files, *args, **kwargs)  # type: ignore[misc]
 
 
 class GenerationHooks:

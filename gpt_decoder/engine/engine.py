@@ -7,7 +7,6 @@ import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -77,7 +76,7 @@ class Engine:
         self.end_tokens = frozenset(
             token for token in ends if token is not None and 0 <= token < self.config.vocab_size
         )
-        self.folder: Path | None = None  # of the checkpoint, if the engine loaded it
+        self.files: ModelFiles | None = None  # Only from_pretrained sets this.
         self._fingerprint: object = None
         self._grammar_tokenizer: Any = None
         self._open_cache(cache, cache_budget, draft)
@@ -125,7 +124,7 @@ class Engine:
         files = ModelFiles(name)
         backend = load_backend(files, weights, device, on_progress)
         engine = cls(backend, files.tokenizer(), cache=cache, cache_budget=cache_budget, draft=draft)
-        engine.folder = files.folder
+        engine.files = files
         return_freed_memory()
         return engine
 

@@ -10,7 +10,9 @@ import torch
 from transformers import AutoTokenizer
 
 from ..model.causal_lm import GPTDecoderForCausalLM
+from ..model.checkpoint import Checkpoint, checkpoint_versions
 from ..model.config import GPTDecoderConfig
+from ..model.file_versions import FileVersions
 from ..model.shipped import locate
 from .downloads import Download, has_weights, only_pickles
 
@@ -31,10 +33,12 @@ class ModelFiles:
     def __init__(self, name: str | os.PathLike) -> None:
         self.name, self._tokenizer = os.fspath(name), None
         self.download = None if Path(locate(name)).is_dir() else Download(self.name)
+        self._local_folder = Path(locate(name)).absolute()  # A notebook may change its working directory later.
+        self._versions: FileVersions | None = None
 
     @property
     def folder(self) -> Path:
-        return self.download.folder if self.download else Path(locate(self.name))
+        return self.download.folder if self.download else self._local_folder
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -55,6 +59,11 @@ class ModelFiles:
             if any(self.folder.glob("*model*.bin")):
                 raise only_pickles(self.name)
             raise OSError(f"Could not load the model in {self.name}: its safetensors weights are missing.")
+        self._versions = self._versions or checkpoint_versions(self.folder)
+
+    def checkpoint(self, config: GPTDecoderConfig) -> Checkpoint:
+        """Return the weights that fetch_weights found. Reading them raises WeightsChanged if the files have changed."""
+        return Checkpoint(self.folder, config, self._versions)
 
     def model(self, kind: Any = GPTDecoderForCausalLM, **options: Any) -> Any:
         self.config()  # so that a folder with no model in it is called that

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from ..kernels import packed_files
 from ..kernels.packing import Packer, Weights
-from ..model.checkpoint import Checkpoint
 from .calibration import TEXT_FILE, measure_inputs
 from .memory import return_freed_memory
 from .model_files import ModelFiles, Progress, empty_model
@@ -53,7 +52,7 @@ def quantise(
 def packed_weights(files: ModelFiles, config: Any, bits: int, progress: Progress) -> Weights:
     file = packed_files.file_for(files.folder, FORMAT_SOURCES, bits)
     if (packed := packed_files.load(file)) is None:
-        checkpoint = Checkpoint(files.folder, config)
+        checkpoint = files.checkpoint(config)
         checkpoint.refuse_unless_matching(empty_model(config))
         packed = quantise(config, checkpoint, checkpoint.is_tied, files.tokenizer(), bits, progress)
         packed_files.save(file, packed)

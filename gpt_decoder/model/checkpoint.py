@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from .config import GPTDecoderConfig
+from .file_versions import FileVersions
 
 SINGLE_FILE, INDEX_FILE = "model.safetensors", "model.safetensors.index.json"
 TIED = ("model.embed_tokens.weight", "lm_head.weight")
@@ -85,6 +86,19 @@ def weight_files(folder: Path) -> list[Path]:
     ]
 
 
+def checkpoint_versions(folder: Path) -> FileVersions:
+    return FileVersions([folder / "config.json", *weight_files(folder)])
+
+
+def open_weights(file: str | Path) -> Any:
+    """Open a safetensors file so that its tensors are copied into memory.
+
+    By default they would be memory-mapped. They would then change when the file is overwritten, and reading one while
+    the file is short would kill the process with SIGBUS.
+    """
+    return safe_open(file, "pt", backend="pread")
+
+
 def damaged(source: object, error: Exception) -> OSError:
     return OSError(f"The weights of {source} are truncated or damaged ({error}). Download or copy them again.")
 
@@ -101,29 +115,37 @@ def refuse_faults(source: object, missing: Any, mismatched: Any, unexpected: Any
 
 
 class Checkpoint(Mapping[str, Tensor]):
-    """A tensor is mapped from its file when asked for, and takes memory only for as long as it is held."""
+    """A tensor is read from its file on request, and takes memory only for as long as the caller holds it.
 
-    def __init__(self, folder: Path, config: GPTDecoderConfig) -> None:
-        self.folder, self.config = folder, config
-        self.family = json.loads((folder / "config.json").read_bytes())["model_type"]
-        self.origins: dict[str, tuple[Path, str]] = {}  # for each of our names, the file and the name there
+    A read raises WeightsChanged if the files no longer match `versions`. The default is their present state.
+    """
+
+    def __init__(self, folder: Path, config: GPTDecoderConfig, versions: FileVersions | None = None) -> None:
+        self.folder, self.config, self.versions = folder, config, versions or checkpoint_versions(folder)
+        self.origins: dict[str, tuple[Path, str]] = {}  # This maps our name to the file and to the name in that file.
         self.shapes: dict[str, torch.Size] = {}
-        for file in weight_files(folder):
-            try:
-                with safe_open(file, "pt") as tensors:
-                    saved = {name: tensors.get_slice(name).get_shape() for name in tensors.keys()}  # noqa: SIM118
-            except SafetensorError as error:
-                raise damaged(folder, error) from error
-            for name, shape in saved.items():
-                for ours, part in convert_weight(self.family, config, name, torch.empty(shape, device="meta")).items():
-                    self.origins[ours], self.shapes[ours] = (file, name), part.shape
+        with self.versions.unchanged():
+            self.family = json.loads((folder / "config.json").read_bytes())["model_type"]
+            for file in weight_files(folder):
+                self._read_header(file)
         for name, twin in (TIED, TIED[::-1]) if config.tie_word_embeddings else ():
             if name not in self and twin in self:
                 self.origins[name], self.shapes[name] = self.origins[twin], self.shapes[twin]
 
+    def _read_header(self, file: Path) -> None:
+        try:
+            with open_weights(file) as tensors:
+                saved = {name: tensors.get_slice(name).get_shape() for name in tensors.keys()}  # noqa: SIM118
+        except SafetensorError as error:
+            raise damaged(self.folder, error) from error
+        for name, shape in saved.items():
+            parts = convert_weight(self.family, self.config, name, torch.empty(shape, device="meta"))
+            for ours, part in parts.items():
+                self.origins[ours], self.shapes[ours] = (file, name), part.shape
+
     def __getitem__(self, name: str) -> Tensor:
         file, saved_name = self.origins[name]
-        with safe_open(file, "pt") as tensors:
+        with self.versions.unchanged(), open_weights(file) as tensors:
             parts = convert_weight(self.family, self.config, saved_name, tensors.get_tensor(saved_name))
         return parts[name] if name in parts else parts.popitem()[1]  # a tied weight goes by its twin's name
 

@@ -24,7 +24,7 @@ from .checkpoint import (
 from .config import GPTDecoderConfig
 from .norms import RMSNormPlusOne
 from .shipped import locate
-from .transformers_private import GenerationHooks
+from .transformers_private import GenerationHooks, LoadingHooks
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
@@ -46,7 +46,7 @@ def _folder_with_weights(source: str, hub_options: dict[str, Any]) -> Path:
     return folder
 
 
-class GPTDecoderPreTrainedModel(GenerationHooks, PreTrainedModel):
+class GPTDecoderPreTrainedModel(LoadingHooks, GenerationHooks, PreTrainedModel):
     config: GPTDecoderConfig
     base_model_prefix = "model"
     _no_split_modules = ["Block"]

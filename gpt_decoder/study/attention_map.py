@@ -5,18 +5,16 @@ from typing import Any
 
 import torch
 
-from ..backends.torch_backend import TorchBackend
 from ..display.charts import heat_map
 from ..display.language import say, significant
 from ..display.markup import Markup, hint, notice, tag, visible
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
-from ..loading.streamed_model import streamed_model
 from ..model.causality import CausalityReport, check_causality
-from ..model.checkpoint import Checkpoint
 from ..text.prompts import Prompt, TemplateOptions
 from ..text.stream import token_text
 from .arguments import check_engine
+from .reference_model import reference_model
 
 MAP_TOKENS = 32  # more would not be readable
 
@@ -44,15 +42,6 @@ class AttentionMap(Drawn):
         return tag("div", *map(notice, verdict), hint(caption), drawing)
 
 
-def _reference_model(engine: Engine) -> Any:
-    """The kernels keep no attention weights, so their model is read again from the disk, a matrix at a time."""
-    if isinstance(engine.backend, TorchBackend):
-        return engine.backend.model
-    if not engine.folder:
-        raise ValueError("The kernels keep no attention weights. Use Engine(model, tokenizer), or from_pretrained.")
-    return streamed_model(engine.config, Checkpoint(engine.folder, engine.config))
-
-
 @torch.no_grad()
 def attention(
     engine: Engine, prompt: Prompt, layer: int = 1, head: int = 1, *, chat_template_kwargs: TemplateOptions = None
@@ -65,7 +54,7 @@ def attention(
             raise ValueError(f"{name} must be a whole number from 1 to {most}, not {value!r}.")
     if len(token_ids := all_ids[:MAP_TOKENS]) < 2:
         raise ValueError("The prompt needs at least two tokens, so that one comes later than another.")
-    model = _reference_model(engine)
+    model = reference_model(engine)
     output = model(
         torch.tensor([token_ids], device=model.device), output_attentions=True, use_cache=False, logits_to_keep=1
     )

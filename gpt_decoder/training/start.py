@@ -43,8 +43,6 @@ def from_checkpoint(source: str | Path, preset: Preset, corpus: Corpus) -> tuple
     files = ModelFiles(source)
     changes = {name: value for name, value in preset.config.items() if name == "dropout"}
     model, tokenizer = files.model(dtype=torch.float32, **changes), files.tokenizer()
-    for weight in model.parameters():  # it may be mapped from the very file that this run will replace
-        weight.data = weight.data.clone()
     new_tokens = None
     if corpus.has_chats and not tokenizer.chat_template:
         teach_chat_format(tokenizer)

@@ -13,6 +13,7 @@ from ..chat.replies import ContextFull, MessageTooLong
 from ..dates.tables.limits import TableError
 from ..display.language import Words, say
 from ..engine.allocator import OverBudget
+from ..model.file_versions import WeightsChanged
 
 logger = logging.getLogger("gpt_decoder")
 
@@ -36,6 +37,9 @@ def describe(error: Exception) -> Words:
         return say("error.context_full")
     if isinstance(error, OverBudget):
         return say("error.over_budget")
+    if isinstance(error, WeightsChanged):
+        logger.error("%s", error)
+        return say("error.weights_changed")
     # Where it failed, and not the exception's message, which may quote the visitor.
     logger.error(
         "A request failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
