@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 # Each shipped checkpoint carries a copy of the modelling code, for those who load it without this package.
 checkpoints:
 	for folder in checkpoints/*/; do cp gpt_decoder/model/[a-z]*.py "$$folder"; done
-	rm checkpoints/dates/causal_lm.py checkpoints/french-tiny/seq2seq.py checkpoints/*/causality.py
+	rm checkpoints/dates/causal_lm.py checkpoints/french-tiny/seq2seq.py
 
 # On Linux, pip's default torch brings gigabytes of CUDA, so without a GPU we try PyTorch's CPU build first.
 .venv/installed: pyproject.toml

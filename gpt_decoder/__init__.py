@@ -2,12 +2,12 @@
 
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
+from .causality import check_causality
 from .dates.translator import DateTranslator
 from .decoding.sampling import Sampling
 from .engine.engine import Engine
 from .model.cache import KVCache
 from .model.causal_lm import GPTDecoderForCausalLM
-from .model.causality import check_causality
 from .model.config import GPTDecoderConfig
 from .model.seq2seq import GPTDecoderForSeq2SeqLM
 from .model.stack import GPTDecoderModel

@@ -4,7 +4,7 @@ import locale
 from collections.abc import Callable
 from pathlib import Path
 
-from .language import LANGUAGES
+from .language import LANGUAGES, Words
 from .markup import ONLY_LANGUAGE, Markup, tag
 
 STYLES = ("notebook.css", "drawings.css")
@@ -19,8 +19,16 @@ def set_language(language: str | None) -> None:
     _chosen = language
 
 
+def chosen_language() -> str:
+    return _chosen or ("fr" if (locale.getlocale()[0] or "").lower().startswith("fr") else "en")
+
+
+def in_chosen_language(words: Words) -> str:
+    return words[chosen_language()]
+
+
 def for_notebook(draw: Callable[[], Markup]) -> str:
-    language = _chosen or ("fr" if (locale.getlocale()[0] or "").lower().startswith("fr") else "en")
+    language = chosen_language()
     style = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in STYLES)
     earlier = ONLY_LANGUAGE.set(language)
     try:

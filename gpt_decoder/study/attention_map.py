@@ -5,12 +5,12 @@ from typing import Any
 
 import torch
 
+from ..causality import CausalityReport, check_causality
 from ..display.charts import heat_map
 from ..display.language import say, significant
 from ..display.markup import Markup, hint, notice, tag, visible
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
-from ..model.causality import CausalityReport, check_causality
 from ..text.prompts import Prompt, TemplateOptions
 from ..text.stream import token_text
 from .arguments import check_engine
@@ -30,7 +30,7 @@ class AttentionMap(Drawn):
 
     def draw(self) -> Markup:
         report, names = self.causality, [visible(token) for token in self.tokens]
-        found = {"attention": significant(report.future_attention), "change": significant(report.logit_change)}
+        found = {"attention": significant(report.future_attention or 0), "change": significant(report.logit_change)}
         verdict = [say("mask.passed" if report else "mask.failed", **found)]
         if report.leak:
             query, key = report.leak

@@ -9,7 +9,7 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..model.causality import check_causality
+from ..causality import check_causality
 from .corpus import Corpus
 from .data import Examples, TokenFile, collate, count_examples
 from .loop import fit, trainer_arguments
@@ -74,7 +74,9 @@ def train(
         return None
 
     model = model.merge_and_unload() if preset.lora else model
-    if report := check_causality(model):
+    causality = check_causality(model)
+    report = causality.words()["en"]
+    if causality:
         print("Causality check passed.")
     elif model.config.is_causal:
         raise ValueError(f"The model was not saved. {report}")
