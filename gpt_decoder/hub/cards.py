@@ -58,7 +58,7 @@ def write_card(folder: Path, config: Any, parameters: int, source: str | None) -
     if source:
         origin = (
             f"It comes from `{on_hub or Path(source).resolve().name}`, whose licence applies: "
-            f"{known.get('license', 'none is stated')}."
+            f"{known.get('license', 'see its page on the Hub' if on_hub else 'none is stated')}."
         )
     use, loader = (
         (SEQ2SEQ_USE, "AutoModelForSeq2SeqLM") if config.is_encoder_decoder else (CAUSAL_USE, "AutoModelForCausalLM")

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from huggingface_hub import HfApi, RepoUrl, get_token
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import validate_repo_id
 
+from ..loading.downloads import NOT_THE_HUB
 from .export import export
 from .space import HARDWARE, stage_space
 from .space_build import current_hardware, follow_build
@@ -28,7 +30,7 @@ REFUSALS = {
 def publish_model(
     source: str, repo: str, private: bool = False, dry_run: bool = False, native: bool = False
 ) -> Iterator[str]:
-    """Yields a report: the files, and where they went."""
+    """Yield a report of the files and of where they went."""
     with _session(repo, dry_run) as folder:
         export(source, folder, native)
         yield _listing(folder, repo, dry_run)
@@ -49,16 +51,17 @@ def publish_space(
     """Without `hardware`, a Space that exists keeps its own. The requirements are always those of its hardware."""
     with _session(repo, dry_run) as folder:
         api = HfApi()
-        if not dry_run and "/" not in repo:
-            repo = api.get_full_repo_name(repo)
-        current = None if dry_run else current_hardware(api, repo)
+        with _expecting_the_hub():
+            if not dry_run and "/" not in repo:
+                repo = api.get_full_repo_name(repo)
+            current = None if dry_run else current_hardware(api, repo)
         wanted: Any = HARDWARE[hardware] if hardware else current or HARDWARE["cpu-basic"]
         stage_space(folder, model, wanted, None if dry_run else api)
         yield _listing(folder, repo, dry_run)
         if dry_run:
             return
         url = _create(repo, private, repo_type="space", space_sdk="gradio", space_hardware=wanted)
-        if current not in (None, wanted):  # the Hub ignores the hardware given for a Space that exists
+        if current not in (None, wanted):  # create_repo does not change the hardware of a Space that exists.
             api.request_space_hardware(url.repo_id, wanted)
             yield f"Its hardware goes from {current} to {wanted}."
         commit = _upload(folder, url.repo_id, "space", replaced=["gpt_decoder/*", "checkpoints/*", "model/*"])
@@ -70,7 +73,7 @@ def publish_space(
 
 @contextmanager
 def _session(repo: str, dry_run: bool) -> Iterator[Path]:
-    """Gives a folder to stage the files in, and explains whatever the Hub refuses meanwhile."""
+    """Give a temporary folder for the files, and turn the Hub's errors inside the block into advice."""
     validate_repo_id(repo)
     token = get_token()
     if not token and not dry_run:
@@ -82,6 +85,15 @@ def _session(repo: str, dry_run: bool) -> Iterator[Path]:
             raise OSError(_explain(error, repo).replace(str(token), "***")) from None
 
 
+@contextmanager
+def _expecting_the_hub() -> Iterator[None]:
+    """Wrap a command's first request. The client raises these errors when a login page answers it with status 200."""
+    try:
+        yield
+    except (JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+        raise OSError(f"Nothing was published: {NOT_THE_HUB}.") from error
+
+
 def _listing(folder: Path, repo: str, dry_run: bool) -> str:
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     lines = [f"{file.stat().st_size:>13,}  {file.relative_to(folder).as_posix()}" for file in files]
@@ -89,7 +101,7 @@ def _listing(folder: Path, repo: str, dry_run: bool) -> str:
 
 
 def _explain(error: BaseException, repo: str) -> str:
-    if isinstance(error, RuntimeError) and error.__cause__:  # how the client wraps the failure of a large file
+    if isinstance(error, RuntimeError) and error.__cause__:  # The client wraps a large file's failure this way.
         error = error.__cause__
     if isinstance(error, HfHubHTTPError):
         status = error.response.status_code
@@ -100,7 +112,8 @@ def _explain(error: BaseException, repo: str) -> str:
 
 def _create(repo: str, private: bool, **options: Any) -> RepoUrl:
     api = HfApi()
-    url = api.create_repo(repo, private=private, exist_ok=True, **options)
+    with _expecting_the_hub():
+        url = api.create_repo(repo, private=private, exist_ok=True, **options)
     # The Hub ignores `private` for a repository that exists.
     if private and api.repo_info(url.repo_id, repo_type=options["repo_type"]).private is False:
         raise ValueError(
@@ -110,7 +123,7 @@ def _create(repo: str, private: bool, **options: Any) -> RepoUrl:
 
 
 def _upload(folder: Path, repo: str, kind: str, replaced: list[str]) -> str:
-    """Returns the commit. Earlier files that match `replaced` are removed."""
+    """Return the new commit. Earlier files that match `replaced` are removed."""
     message = "Publish with gpt-decoder"
     return (
         HfApi()

@@ -17,12 +17,12 @@ from ..loading.model_files import DEFAULT_MODEL
 from ..model.shipped import SHIPPED, shipped_file
 from .export import export
 
-HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # our name, and the Hub's
+HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # This maps our names to the Hub's.
 PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js", "*.txt")
 CHECKPOINT_FILES = ("*.safetensors", "*.json", "*.py", "*.md", "*.png")
 COMMON_FILES = "config.json,generation_config.json,tokenizer.json,tokenizer_config.json"
 SMOLLM3_WEIGHTS = "model.safetensors.index.json,model-00001-of-00002.safetensors,model-00002-of-00002.safetensors"
-APP_MODELS = {  # those of the app's catalog, with their other files
+APP_MODELS = {  # These are the models of the app's catalog, each with the files that it needs beyond COMMON_FILES.
     GRANITE: "chat_template.jinja,special_tokens_map.json,merges.txt,vocab.json,model.safetensors",
     SMOLLM3: f"chat_template.jinja,special_tokens_map.json,{SMOLLM3_WEIGHTS}",
     DEFAULT_MODEL: "special_tokens_map.json,merges.txt,vocab.json,model.safetensors",
@@ -46,10 +46,10 @@ def _copy(source: Path, target: Path, patterns: tuple[str, ...], skip: str | Non
 
 
 def _preloaded(model: str | None, api: HfApi | None) -> list[str]:
-    """What the build downloads, so that no visitor waits for it. Left to itself it would take every file."""
+    """List the files that the build downloads, so that no visitor waits. With no list, it would take every file."""
     files = {name: f"{COMMON_FILES},{own}" for name, own in APP_MODELS.items()}
     if model and api and model not in files:
-        with contextlib.suppress(httpx2.HTTPError):  # it can do this only for a public model
+        with contextlib.suppress(httpx2.HTTPError):  # The build can preload only a public model.
             info = api.model_info(model, token=False)
             names, needed = (file.rfilename for file in info.siblings or ()), (*SMALL_FILES, "model*.safetensors")
             wanted = [name for name in names if "/" not in name and any(fnmatch(name, each) for each in needed)]
@@ -71,7 +71,7 @@ def stage_space(folder: Path, model: str | None, hardware: str, api: HfApi | Non
         export(model, folder / "model")
         model, hub_models = "model", []
     elif model and "/" in model and Path(model).parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {model}.")  # a mistyped path, rather than a name on the Hub
+        raise FileNotFoundError(f"There is no folder {model}.")  # This is a mistyped path, not a name on the Hub.
     elif model:
         validate_repo_id(model)
     _copy(Path(__file__).parent.parent, folder / "gpt_decoder", PACKAGE_FILES, skip="checkpoints")

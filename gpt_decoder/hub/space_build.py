@@ -14,7 +14,7 @@ LOG_LINES = 40
 
 
 def current_hardware(api: HfApi, repo: str) -> str | None:
-    """None for a Space that does not exist yet."""
+    """Return the Hub's name for the Space's hardware, or None if the Space does not exist yet."""
     try:
         runtime = api.get_space_runtime(repo)
     except RepositoryNotFoundError:
@@ -23,11 +23,11 @@ def current_hardware(api: HfApi, repo: str) -> str | None:
 
 
 def follow_build(api: HfApi, repo: str, commit: str) -> None:
-    """Until the Space runs this commit. If it fails, the error holds the end of its log."""
+    """Wait until the Space runs this commit. If it fails, the error holds the end of its log."""
     start, shown, begun = time.monotonic(), None, False
     while True:
         runtime, waited = api.get_space_runtime(repo), time.monotonic() - start
-        # Just after an upload, the Hub may still tell of the build before it.
+        # Just after an upload, the Hub may still report the previous build.
         begun = (
             begun or runtime.stage in UNDER_WAY or runtime.raw.get("sha", commit) == commit or waited > START_SECONDS
         )

@@ -18,11 +18,12 @@ from .downloads import Download, has_weights, only_pickles
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-Progress = Callable[[str, float], None]  # is told the stage, "downloading" or "packing", and the share that is done
+# This callback receives the stage, "downloading" or "packing", and the share of it that is done.
+Progress = Callable[[str, float], None]
 
 
 def empty_model(config: GPTDecoderConfig) -> Any:
-    """Its weights have shapes, and take no memory."""
+    """Return a model on the meta device: its weights have shapes, but take no memory."""
     with torch.device("meta"):
         return GPTDecoderForCausalLM(config)
 
@@ -66,7 +67,7 @@ class ModelFiles:
         return Checkpoint(self.folder, config, self._versions)
 
     def model(self, kind: Any = GPTDecoderForCausalLM, **options: Any) -> Any:
-        self.config()  # so that a folder with no model in it is called that
+        self.config()  # A folder that holds no model gets a clearer error from this call than from the next.
         self.fetch_weights()
         with self._explained():
             model = kind.from_pretrained(self.folder, **options)
@@ -83,6 +84,6 @@ class ModelFiles:
                 tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             except ValueError as error:
                 raise OSError("its tokenizer files are missing or damaged.") from error
-            if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers makes up an empty one
+            if len(tokenizer) <= len(tokenizer.all_special_ids):  # With no files, transformers builds an empty one.
                 raise OSError("its tokenizer files are missing.")
         return tokenizer

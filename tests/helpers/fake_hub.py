@@ -18,11 +18,17 @@ class FakeHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.settings, self.files = {}, {}  # by repository
         self.large_files = {}  # by their SHA-256
-        self.faults = {}  # a pattern of paths: the status to answer, "gated", "hang", or None to hang up
+        # A pattern of paths maps to a status, a body to send with 200, "gated", "hang", "trickle", or None to hang up.
+        self.faults = {}
+        self.commit, self.stop_trickling = COMMIT, threading.Event()
         self.requests = 0
         self.stages = [{"stage": "RUNNING"}]  # what a Space says of itself after an upload, in turn
         self.to_come = []
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+
+    def shutdown(self):
+        self.stop_trickling.set()
+        super().shutdown()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -38,6 +44,13 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(data)
 
+    def trickle(self):
+        """Send a header that never ends, too fast for a read to time out."""
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Padding: ")
+        while not self.server.stop_trickling.wait(0.02):
+            self.wfile.write(b"x")
+        self.wfile.write(b"\r\nContent-Length: 0\r\n\r\n")
+
     def route(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -46,6 +59,10 @@ class Handler(BaseHTTPRequestHandler):
             if fnmatch(path, pattern):
                 if status == "gated":
                     return self.answer({}, 403, X_Error_Code="GatedRepo")
+                if isinstance(status, bytes):
+                    return self.answer(status)
+                if status == "trickle":
+                    return self.trickle()
                 if status == "hang":
                     return self.rfile.read()  # until the client gives up
                 return status and self.answer({"error": f"No, {self.headers['Authorization']}"}, status)
@@ -78,7 +95,7 @@ class Handler(BaseHTTPRequestHandler):
     def info(self, repo, name, body):
         settings, siblings = self.server.settings[repo], [{"rfilename": name} for name in self.server.files[repo]]
         private = settings.get("visibility") == "private"
-        self.answer({"id": repo, "sha": COMMIT, "private": private, "siblings": siblings})
+        self.answer({"id": repo, "sha": self.server.commit, "private": private, "siblings": siblings})
 
     def runtime(self, repo, name, body):
         hub = self.server
@@ -124,5 +141,5 @@ class Handler(BaseHTTPRequestHandler):
 
     def resolve(self, repo, name, body):
         if (data := self.server.files[repo].get(name)) is None:
-            return self.answer({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=COMMIT)
-        self.answer(data, ETag=f'"{hashlib.sha1(data).hexdigest()}"', X_Repo_Commit=COMMIT)
+            return self.answer({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=self.server.commit)
+        self.answer(data, ETag=f'"{hashlib.sha1(data).hexdigest()}"', X_Repo_Commit=self.server.commit)

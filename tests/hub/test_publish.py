@@ -106,6 +106,8 @@ def test_a_missing_token(command, source, hub, monkeypatch):
         ("*/create", 401, "token"),
         ("*/create", 402, "paid plan"),
         ("*/create", 403, "refused"),
+        ("*", b"<html>Log in</html>", "login page"),
+        ("*", b"{}", "login page"),
         ("*/commit/*", 429, "rate limit"),
         ("*/commit/*", 400, "400"),
         ("/large/*", 403, "refused"),
@@ -120,6 +122,12 @@ def test_a_failure_is_explained_and_running_again_finishes(command, source, hub,
     hub.faults.clear()
     command("publish", "model", source, "me/model")
     assert len(hub.files["me/model"]["model.safetensors"]) > 100_000
+
+
+@pytest.mark.parametrize("answer", [b"<html>Log in</html>", b"{}"])
+def test_a_space_is_not_published_to_a_login_page(command, hub, answer):
+    hub.faults["*"] = answer
+    assert "login page" in command("publish", "space", "me/app", fails=True)
 
 
 def test_a_space_that_could_not_start_is_refused(command, tmp_path):

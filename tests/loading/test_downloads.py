@@ -1,9 +1,14 @@
 """Loading by name, from a stand-in for the Hub on loopback."""
 
 import pytest
+from support import wait_until
 
-from gpt_decoder import Engine
+from gpt_decoder import Engine, GPTDecoderForCausalLM
 from gpt_decoder.loading import memory
+from gpt_decoder.loading.model_files import ModelFiles
+
+LOGIN_PAGE = b"<html><body>Bienvenue sur le Wi-Fi du campus</body></html>"
+OTHER_ANSWERS = [LOGIN_PAGE, b"{}", b"[]", b"null", b"", b"\xe9t\xe9", b'{"id": "portal"}']
 
 
 @pytest.fixture
@@ -20,12 +25,38 @@ def test_progress_is_reported(files):
     assert reports.index(("downloading", 1)) < reports.index(("packing", 1))
 
 
-@pytest.mark.parametrize("fault", [429, 500, "hang", None])
+@pytest.mark.parametrize("fault", [429, 500, "hang", "trickle", None, *OTHER_ANSWERS], ids=str)
 def test_a_copy_on_disk_starts_after_one_failed_request(hub, files, fault):
-    Engine.from_pretrained("me/model")
+    ModelFiles("me/model").fetch_weights()
     hub.faults["*"], hub.requests = fault, 0
-    assert Engine.from_pretrained("me/model").tokenizer.chat_template
+    assert Engine.from_pretrained("me/model", "float32").tokenizer.chat_template
+    wait_until(lambda: hub.requests)  # On a busy machine, the deadline can pass before the request arrives.
     assert hub.requests == 1
+
+
+@pytest.mark.parametrize(
+    "faults", [{"*/resolve/*": "trickle"}, {"*.jinja": "trickle"}, {"*/tree/*": LOGIN_PAGE}], ids=str
+)
+def test_a_copy_on_disk_starts_when_a_newer_revision_cannot_be_fetched(hub, files, faults):
+    (old := ModelFiles("me/model")).fetch_weights()
+    hub.commit, hub.faults = "b" * 40, faults
+    assert Engine.from_pretrained("me/model", "float32").files.folder == old.folder
+
+
+def test_a_newer_revision_replaces_the_copy(hub, files, monkeypatch):
+    monkeypatch.setattr("gpt_decoder.loading.downloads.SECONDS_WITH_A_COPY", 60)
+    ModelFiles("me/model").fetch_weights()
+    hub.commit, files["chat_template.jinja"] = "b" * 40, b"new"
+    assert Engine.from_pretrained("me/model", "float32").tokenizer.chat_template == "new"
+    hub.faults["*"] = LOGIN_PAGE
+    assert ModelFiles("me/model").tokenizer().chat_template == "new"
+
+
+@pytest.mark.parametrize("answer", [LOGIN_PAGE, b"{}"])
+def test_the_plain_model_loads_from_the_cache_behind_a_login_page(hub, files, answer):
+    ModelFiles("me/model").fetch_weights()
+    hub.faults["*"] = answer
+    assert GPTDecoderForCausalLM.from_pretrained("me/model").config.max_position_embeddings == 2048
 
 
 @pytest.mark.parametrize(
@@ -37,12 +68,20 @@ def test_a_copy_on_disk_starts_after_one_failed_request(hub, files, fault):
         ("no/such/folder", {}, "not a folder"),
         ("me/model", {"*": None}, "cannot be reached.*offline"),
         ("me/model", {"*": 429}, "answered 429"),
+        ("me/model", {"*": LOGIN_PAGE}, "login page"),
+        ("me/model", {"*": b"{}"}, "login page"),
     ],
 )
 def test_each_failure_has_its_own_message(hub, files, name, faults, cause):
     hub.faults |= faults
     with pytest.raises(OSError, match=cause):
         Engine.from_pretrained(name)
+
+
+def test_a_repository_that_holds_no_model(files):
+    del files["config.json"]
+    with pytest.raises(OSError, match="lacks config.json"):
+        Engine.from_pretrained("me/model")
 
 
 def test_only_pickles(files):
