@@ -6,66 +6,75 @@ llguidance compiles each of those to a grammar, and computes the masks.
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 
+from .constraint_limits import ConstraintTooCostly, required_length
+from .grammar_trial import OVER_BUDGET, find_fault
 from .sampling import Sampling
 
 # With free white space, a small model can write spaces until its length runs out.
 JSON_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+MAX_FORCED_CHARACTERS = 2000  # Looking further ahead would hold up every run of the batch.
 
 
-def _schema_grammar(schema: Any) -> str:
-    return LLMatcher.grammar_from_json_schema(json.dumps(schema), overrides=JSON_LAYOUT)
+@lru_cache(maxsize=128)
+def _checked_grammar(kind: str, written: str) -> str:
+    """The grammar of a constraint, which is given as JSON so that it can be a key of the cache."""
+    constraint = json.loads(written)
+    length = required_length(kind, constraint)
+    if kind == "json_schema":
+        try:
+            grammar = LLMatcher.grammar_from_json_schema(written, overrides=JSON_LAYOUT)
+        except ValueError as error:
+            raise ValueError(f"json_schema is invalid or unsupported: {error}") from error
+    elif kind == "regex":
+        grammar = LLMatcher.grammar_from_regex(constraint)
+    else:
+        choices = (json.dumps(choice, ensure_ascii=False) for choice in constraint)
+        grammar = LLMatcher.grammar_from_lark(f"start: CHOICE\nCHOICE: {' | '.join(choices)}")
+    if length > MAX_FORCED_CHARACTERS:
+        grammar = _without_forcing(grammar)
+    if (fault := find_fault(grammar)) == OVER_BUDGET:
+        raise ConstraintTooCostly(f"{kind} is too complex: {OVER_BUDGET.message}.")
+    if fault:
+        place = f" at {fault.place}" if kind == "json_schema" else ""
+        raise ValueError(f"{kind} is invalid or unsupported{place}: {_brief(fault.message)}")
+    return grammar
 
 
-def _place_of_fault(schema: dict[str, Any], message: str) -> str:
-    """The JSON pointer of the innermost part that has the same fault when it stands alone."""
-    shared = {name: schema[name] for name in ("$defs", "definitions") if name in schema}
-
-    def search(part: Any, place: str) -> str | None:
-        children = part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ()
-        for key, child in children:
-            if found := search(child, f"{place}/{key}"):
-                return found
-        is_property = place.split("/")[-2:-1] == ["properties"]
-        if is_property and not isinstance(part, dict | bool):
-            return place
-        alone = isinstance(part, dict) and LLMatcher.validate_grammar(_schema_grammar(shared | part))
-        return place if alone and alone.partition("\n")[0] == message.partition("\n")[0] else None
-
-    return search(schema, "#") or "#"
+def check_constraint(sampling: Sampling) -> str:
+    """Refuse a constraint that is invalid, too costly, or that llguidance cannot enforce. No tokenizer is needed."""
+    kind = str(sampling.constraint)
+    return _checked_grammar(kind, json.dumps(getattr(sampling, kind)))
 
 
 def _without_forcing(grammar: str) -> str:
-    """llguidance tokenizes the bytes that a grammar forces, and would turn a control token's text into that token."""
-    inner = json.loads(grammar)["grammars"][0] if grammar.startswith("{") else {"lark_grammar": grammar}
+    """llguidance looks ahead for all the text that a grammar forces, and tokenizes it. This turns that off."""
+    inner = json.loads(grammar)["grammars"][-1] if grammar.startswith("{") else {"lark_grammar": grammar}
     outer = {"lark_grammar": '%llguidance {"no_forcing": true}\nstart: @inner'}
     return json.dumps({"grammars": [outer, inner | {"name": "inner"}]})
 
 
 def compile_grammar(sampling: Sampling, tokenizer: LLTokenizer, control_tokens: Sequence[str]) -> LLMatcher:
-    """Refuses a constraint that is invalid, or that llguidance cannot enforce."""
-    schema, place = sampling.json_schema, ""
-    if schema is not None:
-        grammar = _schema_grammar(schema)
-    elif sampling.regex is not None:
-        grammar = LLMatcher.grammar_from_regex(sampling.regex)
-    else:
-        choices = (json.dumps(choice, ensure_ascii=False) for choice in sampling.choices or ())
-        grammar = LLMatcher.grammar_from_lark(f"start: {' | '.join(choices)}")
-    unescaped = json.dumps([schema, sampling.regex, sampling.choices], ensure_ascii=False).replace("\\", "")
-    names_a_control = any(token in unescaped for token in control_tokens)
-    matcher = LLMatcher(tokenizer, _without_forcing(grammar) if names_a_control else grammar, log_level=0)
-    if not matcher.is_error():
-        matcher.compute_bitmask()  # some faults show only now
+    """A matcher at the start of the text. Runs share it, so each must work on its own copy."""
+    grammar = check_constraint(sampling)
+    unescaped = json.dumps(getattr(sampling, str(sampling.constraint)), ensure_ascii=False).replace("\\", "")
+    if any(token in unescaped for token in control_tokens):  # Forcing would turn this text into the control token.
+        grammar = _without_forcing(grammar)
+    matcher = _start_matcher(tokenizer, grammar)
     if matcher.is_error():
-        fault = LLMatcher.validate_grammar(grammar) or matcher.get_error()
-        if schema is not None:
-            place = f" at {_place_of_fault(schema, fault)}"
-        raise ValueError(f"{sampling.constraint} is invalid or unsupported{place}: {_brief(fault)}")
+        raise ValueError(f"{sampling.constraint} is invalid or unsupported: {_brief(matcher.get_error())}")
+    return matcher
+
+
+@lru_cache(maxsize=4)
+def _start_matcher(tokenizer: LLTokenizer, grammar: str) -> LLMatcher:
+    matcher = LLMatcher(tokenizer, grammar, log_level=0)
+    matcher.compute_bitmask()  # Some faults show only in the first mask.
     return matcher
 
 
@@ -87,7 +96,7 @@ class Constraint:
         return masked if masked.max() > -np.inf else np.where(allowed, 0, masked)
 
     def allowed_after(self, tokens: list[int], vocabulary: int) -> np.ndarray:
-        (matcher, consumed), self.state = self.state or (self.start.deep_copy(), []), None  # None if interrupted
+        (matcher, consumed), self.state = self.state or (self.start.deep_copy(), []), None  # An interrupt leaves None.
         if tokens[: len(consumed)] != consumed:
             shared = next((index for index, token in enumerate(tokens) if token != consumed[index]), len(tokens))
             matcher.rollback(len(consumed) - shared)
