@@ -1,4 +1,4 @@
-"""Showing a tokenizer to llguidance, which needs the bytes of every token."""
+"""Adapting a tokenizer for llguidance, which needs the bytes of every token."""
 
 from collections.abc import Collection
 from typing import Any
@@ -10,7 +10,7 @@ from .stream import token_bytes
 
 
 class Vocabulary:
-    """For a tokenizer of a kind that llguidance does not know, such as one of characters."""
+    """An adapter for a kind of tokenizer that llguidance does not know, such as a character tokenizer."""
 
     def __init__(self, tokenizer: Any, size: int, end_token: int) -> None:
         self.tokenizer, self.eos_token_id, self.bos_token_id = without_control_tokens(tokenizer), end_token, None
@@ -23,7 +23,7 @@ class Vocabulary:
 
 
 def grammar_tokenizer(tokenizer: Any, size: int, end_tokens: Collection[int]) -> LLTokenizer:
-    """It takes about a second, so an engine keeps it."""
+    """Building this takes about a second, so an engine keeps the result."""
     if not end_tokens:
         raise ValueError("A constraint needs an end token to finish with, and this model has none.")
     ends, size = sorted(end_tokens), max(size, len(tokenizer))

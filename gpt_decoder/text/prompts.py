@@ -1,6 +1,7 @@
 """From a prompt (text, token ids or chat messages) to token ids."""
 
 import copy
+import json
 import math
 import re
 import secrets
@@ -11,13 +12,15 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from .roles import Messages, with_nothing_lost
+
 Message = Mapping[str, Any]
 Prompt = str | Sequence[int] | Sequence[Message]
 TemplateOptions = Mapping[str, Any] | None
-ROLES = ("system", "user", "assistant", "tool")
+ROLES = ("system", "developer", "user", "assistant", "tool")
 # These arguments of apply_chat_template shape its result, which we need as plain text.
 NOT_TEMPLATE_OPTIONS = {"conversation", "tokenize", "padding", "truncation", "max_length", "return_tensors"}
-PIECE_CHARACTERS = 2**15
+CHUNK_CHARACTERS = 2**15
 
 _plain_copies: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
 
@@ -39,19 +42,28 @@ def is_chat(prompt: Prompt) -> bool:
 
 
 def message_text(message: Message) -> str:
-    """A message's content, which may be a string, a list of {"type": "text", "text": ...} parts, or None."""
-    content = message.get("content")
+    """A message's content, which may be a string, a list of parts, or None. An assistant's refusal is text too."""
+    content = message.get("refusal") if message.get("content") is None else message["content"]
     if content is None and ("content" in message or message.get("tool_calls")):
         content = ""
-    if isinstance(content, list) and all(
-        isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in content
-    ):
-        content = "".join(part["text"] for part in content)
     if isinstance(content, list):
-        raise ValueError("A message's content can hold only text parts: images, sound and files are not supported.")
+        content = "".join(map(_part_text, content))
     if not isinstance(content, str) or message.get("role") not in ROLES:
         raise ValueError(f"Each message of the prompt needs a role among {', '.join(ROLES)}, and text as its content.")
     return check_unicode(content)
+
+
+def _part_text(part: Any) -> str:
+    text = part.get("text", part.get("refusal")) if isinstance(part, Mapping) else None
+    if not isinstance(text, str):
+        raise ValueError("A message's content can hold only text parts: images, sound and files are not supported.")
+    return text
+
+
+def standard_message(message: Message) -> dict[str, Any]:
+    """A checked copy whose content is a string. "developer" is OpenAI's newer name for the system role."""
+    content = message_text(message)
+    return {**message, "role": "system" if message["role"] == "developer" else message["role"], "content": content}
 
 
 def check_unicode(text: str) -> str:
@@ -76,6 +88,8 @@ def encode_prompt(
     if not isinstance(options, Mapping | None) or not all(isinstance(name, str) for name in options or ()):
         raise ValueError(f"chat_template_kwargs must be a dict of the template's options, not {options!r}.")
     given: Any = prompt.tolist() if hasattr(prompt, "tolist") else prompt
+    if isinstance(given, list | tuple | range) and len(given) >= context:  # Each item is one token or more.
+        raise PromptTooLong(len(given), context, counted_all=not is_chat(given))
     if isinstance(given, str):
         _refuse_if_far_too_long(tokenizer, check_unicode(given), context)
         token_ids = tokenizer.encode(given, verbose=False) if given else []
@@ -119,11 +133,11 @@ def encode_continuation(tokenizer: Any, given: Any, context: list[int], vocab_si
 
 
 def _refuse_if_far_too_long(tokenizer: Any, text: str, context: float) -> None:
-    """Tokenizing takes 150 bytes a character, so a long text is first counted a piece at a time."""
+    """Tokenizing takes 150 bytes a character, so the tokens of a long text are first counted in chunks."""
     count = 0
-    for start in range(0, len(text) - PIECE_CHARACTERS, PIECE_CHARACTERS) if context < math.inf else ():
-        count += len(tokenizer.encode(text[start : start + PIECE_CHARACTERS], verbose=False))
-        if count > 2 * context:  # cutting adds only a few tokens
+    for start in range(0, len(text) - CHUNK_CHARACTERS, CHUNK_CHARACTERS) if context < math.inf else ():
+        count += len(tokenizer.encode(text[start : start + CHUNK_CHARACTERS], verbose=False))
+        if count > 2 * context:  # The margin covers the few tokens that each cut adds.
             raise PromptTooLong(int(context), context, counted_all=False)
 
 
@@ -149,16 +163,21 @@ def encode_chat(
         raise ValueError(f"chat_template_kwargs cannot set {', '.join(sorted(refused))}.")
     controls = control_tokens(tokenizer)
     control = re.compile(f"({'|'.join(map(re.escape, sorted(controls, key=len, reverse=True))) or '(?!)'})")
-    mark = secrets.token_hex(8)  # slipped into a typed control token, so that it differs from the template's own
+    mark = secrets.token_hex(8)  # It goes inside typed control tokens, to tell them from the template's.
 
     def disguise(value: Any) -> Any:
         return _each_string(value, lambda text: control.sub(lambda typed: mark.join(typed[0]), text))
 
-    conversation = disguise([{**message, "content": message_text(message)} for message in messages])
-    options = {name: value if name == "chat_template" else disguise(value) for name, value in options.items()}
+    def render(conversation: Messages) -> str:
+        return tokenizer.apply_chat_template(conversation, tokenize=False, **options)
+
     try:
-        text = tokenizer.apply_chat_template(conversation, tokenize=False, **options)
-    except (TemplateError, TypeError) as error:
+        conversation = disguise(list(map(standard_message, messages)))
+        options = {name: value if name == "chat_template" else disguise(value) for name, value in options.items()}
+        # Templates join tools and documents in quadratic time, so their size is checked before they are rendered.
+        _refuse_if_far_too_long(tokenizer, json.dumps(options, ensure_ascii=False, default=repr), context)
+        text = render(with_nothing_lost(conversation, render))
+    except (TemplateError, TypeError, RecursionError) as error:
         raise ValueError(f"The model's chat template refuses this prompt: {error}") from error
     _refuse_if_far_too_long(tokenizer, text.replace(mark, ""), context)
     if mark not in text:
@@ -172,7 +191,7 @@ def encode_chat(
 
 
 def without_control_tokens(tokenizer: Any) -> Any:
-    """A copy, because the setting is state that other threads would see. It is made once, when first needed."""
+    """A tokenizer that reads control tokens as text. It is a copy, since other threads would see a changed setting."""
     if tokenizer not in _plain_copies:
         plain = copy.deepcopy(tokenizer)
         plain.split_special_tokens = True

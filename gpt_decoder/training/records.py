@@ -3,10 +3,10 @@
 import json
 from typing import Any, NamedTuple
 
-from ..text.prompts import check_unicode, is_chat, message_text
+from ..text.prompts import check_unicode, is_chat, standard_message
 from ..text.tool_calls import parsed_calls
 
-OTHER_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool", "developer": "system"}
+OTHER_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
 SHAPES = '"messages", "conversations", "prompt" with "completion", or "text"'
 
 
@@ -40,7 +40,7 @@ def _message(turn: Any) -> dict[str, Any]:
     turn = turn | {"role": OTHER_ROLES.get(str(turn.get("role")), turn.get("role"))}
     parsed_calls(turn.get("tool_calls") or ())  # so that a bad one is refused with its line
     # A data set's exporter writes null for each key that only other messages have.
-    return {key: value for key, value in turn.items() if value is not None} | {"content": message_text(turn)}
+    return {key: value for key, value in standard_message(turn).items() if value is not None}
 
 
 def _chat(messages: Any, tools: Any = None, first_taught: int = 1) -> Chat:

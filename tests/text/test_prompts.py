@@ -74,3 +74,15 @@ def test_a_huge_prompt_is_refused_without_being_tokenized_whole(engine, monkeypa
         with pytest.raises(ValueError, match="too long.*more than 2048"):
             engine.generate(prompt)
     assert sum(lengths) < 100_000
+
+
+def test_later_system_and_developer_messages_reach_the_model(engine):
+    messages = [{"role": "system", "content": "Alpha."}, ASK, {"role": "developer", "content": "Beta."}, ASK]
+    text = engine.tokenizer.decode(engine.encode(messages))
+    assert [text.count(part) for part in ("Alpha.", "Beta.", ASK["content"], "developer")] == [1, 1, 2, 0]
+
+
+def test_a_refusal_is_the_assistants_text(engine):
+    plain = engine.encode([ASK, {"role": "assistant", "content": "No."}, ASK])
+    for refusal in ({"content": [{"type": "refusal", "refusal": "No."}]}, {"content": None, "refusal": "No."}):
+        assert engine.encode([ASK, {"role": "assistant"} | refusal, ASK]) == plain
