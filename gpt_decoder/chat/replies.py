@@ -39,6 +39,19 @@ class Reply:
     finish_reason: str
     place: int  # above 0 while it waits for cache memory
     gpu_refused: str = ""  # on ZeroGPU, why the CPU wrote it: "quota" or "unavailable"
+    last_characters: int = 0  # above 0 if a base model was given only this many characters, from the end of the text
+
+
+def end_of_text(engine: Engine, text: str, limit: int) -> str:
+    """Return the longest end of the text that `limit` tokens hold. A base model can continue from it."""
+
+    def length_from(start: int) -> int:
+        return len(encode_prompt(engine.tokenizer, text[start:], engine.config.vocab_size))
+
+    start = bisect_left(range(len(text)), True, key=lambda start: length_from(start) <= limit)
+    if start == len(text):
+        raise MessageTooLong(length_from(0), limit)
+    return text[start:]
 
 
 def fit_conversation(
@@ -74,15 +87,16 @@ def reply_to(
     """
     context = min(context, engine.config.max_position_embeddings)
     begun = message_text(messages[-1]) if messages[-1]["role"] == "assistant" else ""
-    room = min(sampling.max_new_tokens, context // 2)
+    room, last_characters = min(sampling.max_new_tokens, context // 2), 0
     try:
         prompt, dropped = fit_conversation(engine, messages, context - room, options)
     except MessageTooLong as error:
-        if not begun:
-            raise
         if not engine.tokenizer.chat_template:  # a base model goes on from the end of its text
-            text = "".join(map(message_text, messages[-2:]))
-            prompt, dropped = engine.tokenizer.encode(text, verbose=False)[-error.limit :], 0
+            text = "".join(map(message_text, messages[-2:] if messages[-1]["role"] == "assistant" else messages[-1:]))
+            prompt, dropped = end_of_text(engine, text, error.limit), 0
+            last_characters = len(prompt)
+        elif not begun:
+            raise
         elif error.tokens < context:  # a long reply may go on for as long as the context lasts
             prompt, dropped = fit_conversation(engine, messages, error.tokens, options)
             sampling = replace(sampling, max_new_tokens=context - error.tokens)
@@ -95,7 +109,8 @@ def reply_to(
         done = run.completion()
         cache_bytes = (len(run.prompt) + sampling.num_beams * (len(done.steps) - 1)) * engine.storage.token_bytes
         speed, place = run.tokens_per_second, place_in_line([run])
-        yield Reply(begun + done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)
+        reply = Reply(begun + done.text, len(done.steps), speed, cache_bytes, dropped, done.finish_reason, place)
+        yield replace(reply, last_characters=last_characters)
 
 
 def split_thinking(text: str) -> tuple[str, str]:

@@ -22,6 +22,7 @@ from .chat.handlers import Chat
 from .chat.layout import chat_layout
 from .compare.calculator import Calculator
 from .compare.handlers import Compare
+from .compare.inside import Inside
 from .compare.layout import compare_layout
 from .compare.studies import Studies
 from .controls import button, radios
@@ -87,7 +88,7 @@ def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
         scripted("footer", button("app.api", "api", class_="quiet"))
         retitle = f"async () => (await {module('masthead')}).tabTitles({list(layouts)})"
         gr.on([blocks.load, top.change], None, None, tabs, js=retitle)
-        for handlers in (Chat, Compare, Studies, Calculator, Dates):
+        for handlers in (Chat, Compare, Inside, Studies, Calculator, Dates):
             handlers(page).add_routes()
     check_inputs_first(blocks)
     return blocks.queue(api_open=False, max_size=2 * gates.capacity, default_concurrency_limit=None)

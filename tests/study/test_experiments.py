@@ -2,10 +2,10 @@
 
 import json
 import pickle
-from html.parser import HTMLParser
 
 import pytest
 import torch
+from drawings import Parsed
 from support import byte_tokenizer, random_ids, reference_ids, tiny_model
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -63,19 +63,6 @@ def test_the_exponents_are_the_chapters_for_attention_alone():
     assert [round(each.total_exponent) for each in exponents] == [2, 1, 3, 2]
 
 
-class Parsed(HTMLParser):
-    def __init__(self, result):
-        super().__init__()
-        self.tags, self.text = set(), ""
-        self.feed(result._repr_html_())  # noqa: SLF001
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-
-    def handle_data(self, data):
-        self.text += data
-
-
 def test_a_token_stays_text_in_every_drawing():
     tokenizer, model = byte_tokenizer(), tiny_model(eos_token_id=None)
     tokenizer.add_tokens(["<b>"])
@@ -85,7 +72,7 @@ def test_a_token_stays_text_in_every_drawing():
         engine.generate("a", Sampling(max_new_tokens=3)),
         study.compare(engine, "a", max_new_tokens=3),
         study.beam_tree(engine, "a", max_new_tokens=3),
-        study.attention(engine, "a<b>"),
+        *(look(engine, "a<b>") for look in (study.attention, study.tokens, study.surprise, study.layers)),
     ]
     for drawing in map(Parsed, results):
         assert "<b>" in drawing.text and "b" not in drawing.tags and "style" in drawing.tags

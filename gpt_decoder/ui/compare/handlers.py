@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from html import escape
 from typing import Any
 
 import gradio as gr
@@ -18,7 +19,7 @@ from ..page import Page, waiting
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
 from .constraints import given_constraint, refusing_invalid, typed_constraint
 from .layout import DEFAULTS, default_model
-from .prompts import prompt_for, template_options
+from .prompts import cut_remark, prompt_for, template_options, with_remark
 
 TREE_EVERY = 8  # updates: the tree costs more to draw than the five columns
 
@@ -85,7 +86,7 @@ class Compare:
                 continue
             ended = all(run.finished for run in update.runs.values())
             result = update.result()
-            news = {"html": result.draw()}
+            news = {"html": with_remark(cut_remark(update.engine, request["prompt"]), result.draw())}
             if ended or count % TREE_EVERY == 0:
                 news["tree"] = result.tree.draw()
             yield news | (take_home(update, request["model"]) if ended else {})
@@ -142,3 +143,5 @@ class Compare:
             constraint = given_constraint(choices=choices, regex=regex, json_schema=json_schema)
             for update in self.compare(request, constraint):
                 yield {} if isinstance(update, Words) else update.columns()
+            if remark := cut_remark(self.page.models.engines[model], prompt):
+                gr.Warning(escape(remark["en"], quote=False))  # Gradio treats it as HTML

@@ -11,6 +11,7 @@ from ..controls import button, field, fold, group, model_choice, named, number_b
 from ..limits import Range
 from .calculator import ANY_COUNT, NUMBER_BYTES, SHAPE_FIELDS, SHAPES
 from .constraints import CONSTRAINTS
+from .inside import inside_panels
 
 # In the order of the arguments of /compare.
 DEFAULTS = {
@@ -120,6 +121,7 @@ def compare_layout(models: Sequence[str]) -> Markup:
             hidden="",
         ),
         tag("h2", say("compare.studies")),
+        *inside_panels(),
         *_studies(),
         class_="sheet",
     )

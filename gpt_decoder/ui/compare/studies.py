@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from ...display.language import number, percent, say
-from ...display.markup import notice, tag
+from ...display.markup import Markup, notice, tag
 from ...display.tokens import shown
 from ...engine.engine import Engine
 from ...study.attention_map import attention
@@ -18,7 +18,7 @@ from ..errors import Refusal
 from ..limits import Range
 from ..page import Page, waiting
 from ..routes import Request, Update, page_job
-from .prompts import prompt_for, template_options
+from .prompts import cut_remark, prompt_for, template_options, text_for, with_remark
 
 MEASURED_TOKENS = 64
 
@@ -28,10 +28,11 @@ def mask(engine: Engine, request: Request) -> Iterator[Update]:
     layers, heads = engine.config.num_hidden_layers, engine.config.num_attention_heads
     layer = limits.checked_number(say("mask.layer"), request["layer"], Range(1, layers, 1))
     head = limits.checked_number(say("mask.head"), request["head"], Range(1, heads, 1))
-    if len(engine.encode(request["prompt"])) < 2:
+    text = text_for(engine, request["prompt"])
+    if len(engine.encode(text)) < 2:
         raise Refusal("mask.too_short")
     yield say("app.working")
-    yield attention(engine, request["prompt"], layer, head).draw()
+    yield attention(engine, text, layer, head).draw()
 
 
 def cache(engine: Engine, request: Request) -> Iterator[Update]:
@@ -95,4 +96,7 @@ class Studies:
         yield from self.page.loading(request["model"])
         with self.page.gates.study.ticket() as places:
             yield from waiting(places)
-            yield from study(self.page.models.engines[request["model"]], request)
+            engine = self.page.models.engines[request["model"]]
+            remark = cut_remark(engine, request["prompt"])
+            for update in study(engine, request):
+                yield with_remark(remark, update) if isinstance(update, Markup) else update

@@ -2,6 +2,7 @@
 
 import { download, onActions, onEnter, parse, patch } from "./dom.js";
 import { Fields } from "./fields.js";
+import { connectInside } from "./inside.js";
 import { Panel } from "./panel.js";
 import { connectRivals } from "./rivals.js";
 import { language, say, word } from "./words.js";
@@ -73,6 +74,7 @@ export function start(root) {
   const fields = new Fields(root);
   connectConstraint(fields);
   connectCalculator(root, fields);
+  connectInside(root, fields);
   const columns = connectComparison(root, fields);
   const study = (name, ...own) =>
     new Panel(root.querySelector(`#${name}`), fields, {
