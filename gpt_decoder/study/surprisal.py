@@ -13,7 +13,7 @@ from ..display.tokens import legend, shown, token, token_name
 from ..engine.engine import Engine
 from ..text.prompts import encode_prompt
 from .arguments import check_engine
-from .tokenization import checked_text, count_unknown, token_names, unknown_notice
+from .tokenization import Span, checked_text, count_unknown, spans_of, token_names, unknown_notice
 
 EXPECTED = 3  # tokens recorded at each position
 MOST_SURPRISING = 5  # rows that are shown before the whole table is unfolded
@@ -31,12 +31,17 @@ def _expected(step: Step) -> list[Words]:
     return [joined("\u00a0", token_name(each.text, each.token_id), _probability(each.logprob)) for each in likeliest]
 
 
+def _tooltip(step: Step) -> Words:
+    return joined("\n", _probability(step.logprob), say("surprise.expected"), *_expected(step))
+
+
 @dataclass(frozen=True)
 class Surprise(Drawn):
     tokens: list[str]
     token_ids: list[int] = field(repr=False)
     perplexity: float
     steps: tuple[Step, ...] = field(repr=False)  # for each token but the first, which follows nothing
+    spans: list[Span] = field(repr=False)
     unknown_tokens: int = field(repr=False)
     context: int = field(repr=False)
 
@@ -50,13 +55,12 @@ class Surprise(Drawn):
         return [max(step.candidates, key=lambda each: each.logprob).text for step in self.steps]
 
     def draw(self) -> Markup:
+        # As in a completion, a character that takes several tokens is written with the last of them.
+        labels = [label for text, ids in self.spans for label in (*[""] * (len(ids) - 1), text)]
         coloured = [
-            token(
-                step, name, title=joined("\n", _probability(step.logprob), say("surprise.expected"), *_expected(step))
-            )
-            for step, name in zip(self.steps, self.tokens[1:], strict=True)
+            token(step, label, title=_tooltip(step)) for step, label in zip(self.steps, labels[1:], strict=True)
         ]
-        first = tag("span", shown(self.tokens[0]), class_="earlier")
+        first = tag("span", shown(labels[0]), class_="earlier")
         positions = range(1, len(self.tokens))
         worst = sorted(positions, key=lambda position: self.steps[position - 1].logprob)[:MOST_SURPRISING]
         windows = hint(say("surprise.windows", context=self.context)) if len(self.steps) > self.context else ""
@@ -107,7 +111,8 @@ def measure_surprise(engine: Engine, text: str) -> Iterator[Surprise | None]:
         yield from follow(runs)
         steps += tuple(runs[0].completion().steps)
     perplexity = math.exp(-sum(step.logprob for step in steps) / len(steps))
-    yield Surprise(token_names(tokenizer, ids), ids, perplexity, steps, count_unknown(tokenizer, ids), context)
+    names, spans = token_names(tokenizer, ids), spans_of(tokenizer, ids)
+    yield Surprise(names, ids, perplexity, steps, spans, count_unknown(tokenizer, ids), context)
 
 
 def surprise(engine: Engine, text: str) -> Surprise:
