@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+DRAFT_PREFIX = ".draft-"
+
 
 def check_writable(path: Path) -> None:
     """Raise an OSError that names the cause. Call this before the slow work, so that the work is not wasted."""
@@ -38,7 +40,7 @@ def writing_to(path: Path) -> Iterator[Path]:
     # Only its owner can enter a temporary folder, so the draft of a private file is private too.
     with (
         _naming(path),
-        tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent if may_rename else None) as folder,
+        tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent if may_rename else None) as folder,
     ):
         draft = Path(folder, path.name)
         yield draft
@@ -49,6 +51,34 @@ def writing_to(path: Path) -> Iterator[Path]:
         else:
             with draft.open("rb") as source, path.open("wb") as target:
                 shutil.copyfileobj(source, target)
+
+
+@contextmanager
+def writing_into(folder: Path) -> Iterator[Path]:
+    """Give a draft folder to fill. If the block raises nothing, `folder` receives the draft's files.
+
+    A new folder appears complete or not at all. One that exists is kept, and each file goes through `writing_to`.
+    """
+    target = Path(os.path.realpath(folder))
+    is_new = not target.exists()
+    with _naming(folder):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for leftover in target.glob(f"{DRAFT_PREFIX}*"):  # A process that was killed left these.
+            shutil.rmtree(leftover)
+        scratch = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=target.parent if is_new else target)
+    with scratch:
+        draft, new_file = Path(scratch.name, "folder"), Path(scratch.name, "file")
+        draft.mkdir()
+        new_file.touch()
+        yield draft
+        for file in [each for each in draft.rglob("*") if each.is_file()]:
+            shutil.copymode(new_file, file)  # safetensors ignores the umask, so only the owner could read the weights.
+            if not is_new:
+                (destination := target / file.relative_to(draft)).parent.mkdir(parents=True, exist_ok=True)
+                with writing_to(destination) as place:
+                    shutil.move(file, place)
+        if is_new:
+            draft.rename(target)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from ..model.config import GPTDecoderConfig
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from ..model.shipped import locate
 from ..training.run_folder import RunFolder
+from ..writing import writing_to
 
 INHERITED = ("license", "license_name", "license_link", "language", "datasets")
 NEEDS_OUR_CODE = "It needs transformers 5.27, which runs the modelling code beside the weights (MIT licence)."
@@ -35,7 +36,7 @@ def source_file(source: str, name: str) -> Path | None:
 
 def write_missing_card(run: RunFolder) -> None:
     """Give a finished run its card, unless it has one. Only the folder is needed, so a later process can do it."""
-    if run.finished and not run.card.exists():
+    if run.finished and not run.has_card:
         config = GPTDecoderConfig.from_pretrained(run.path)
         with torch.device("meta"):
             model = GPTDecoderForSeq2SeqLM(config) if config.is_encoder_decoder else GPTDecoderForCausalLM(config)
@@ -86,9 +87,8 @@ tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
 print(tokenizer.decode(model.generate(**inputs, max_new_tokens=12)[0], skip_special_tokens=True))
 ```
 {_training_section(folder)}"""
-    draft = folder / "README.md.draft"  # A process that is killed here must not leave half a card.
-    draft.write_text(text, encoding="utf-8", newline="\n")
-    draft.replace(folder / "README.md")
+    with writing_to(folder / "README.md") as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 def state_requirements(card: Path, native: bool) -> None:

@@ -1,7 +1,6 @@
 """Writing any model that we load as a folder in our format, with the code that runs it, or in a native one."""
 
 import shutil
-import tempfile
 from pathlib import Path
 
 from huggingface_hub import ModelCard
@@ -9,6 +8,7 @@ from huggingface_hub import ModelCard
 from ..loading.model_files import ModelFiles
 from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from ..writing import DRAFT_PREFIX, writing_into
 from .cards import source_file, state_requirements, write_card
 from .native import native_config, native_model
 
@@ -16,17 +16,16 @@ LICENCE_FILES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")
 
 
 def export(source: str, output: Path, native: bool = False) -> None:
-    """The folder appears whole or not at all, and holds nothing of the source's but what is named here."""
-    if output.is_file() or (output.exists() and any(output.iterdir())):
+    """Write the model, its tokenizer, its card and its licence. No other file of the source is copied."""
+    is_empty = output.is_dir() and all(file.name.startswith(DRAFT_PREFIX) for file in output.iterdir())
+    if output.exists() and not is_empty:
         raise ValueError(f"{output} already holds something else. Choose an empty output folder.")
     files = ModelFiles(source)
     if native:
-        native_config(files.config())  # a model that fits none is refused before its weights are fetched
+        native_config(files.config())  # This refuses a model that fits no native format before its weights are fetched.
     model = files.model(GPTDecoderForSeq2SeqLM if files.config().is_encoder_decoder else GPTDecoderForCausalLM)
     tokenizer = files.tokenizer()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".export-") as scratch:
-        draft = Path(scratch, "model")
+    with writing_into(output) as draft:
         (native_model(model) if native else model).save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         card = source_file(source, "README.md")
@@ -37,6 +36,3 @@ def export(source: str, output: Path, native: bool = False) -> None:
         if not card_is_ours:
             write_card(draft, model.config, model.num_parameters(), source)
         state_requirements(draft / "README.md", native)
-        if output.exists():
-            output.rmdir()
-        draft.rename(output)

@@ -4,13 +4,16 @@ training.json                the settings; when finished, the history of the los
 work/checkpoint-N/           Trainer's state at step N; it counts once it holds a file named "complete"
 work/earlier/                the model of a finished run that has been given more steps
 model.safetensors and so on  the finished model, after which work/ is removed
-README.md                    the model card; it is written last, so a finished run may still lack it
+README.md                    the model card; it is written last, so in a finished run it may still be missing or empty
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
+
+from ..writing import writing_into, writing_to
 
 History = list[dict[str, float]]
 UNRECORDED = {"optim": "muon", "lora": 0}  # The first release used these settings and did not record them.
@@ -36,6 +39,10 @@ class RunFolder:
     @property
     def finished(self) -> bool:
         return "history" in self.read()
+
+    @property
+    def has_card(self) -> bool:
+        return self.card.exists() and self.card.stat().st_size > 0
 
     def settings_in_use(self) -> dict[str, Any]:
         """Return the run's settings, or an empty dict if the run has saved no progress yet."""
@@ -69,12 +76,14 @@ class RunFolder:
             shutil.rmtree(self.work, ignore_errors=True)  # The earlier run saved no checkpoint.
         elif self._holds_other_files():
             raise ValueError(f"{self.path} already holds something else. Choose an empty output folder.")
-        self.work.mkdir(parents=True, exist_ok=True)
+        Path(os.path.realpath(self.work)).mkdir(parents=True, exist_ok=True)  # The path may be a link to a new folder.
         self._write({"settings": settings})
 
     def _holds_other_files(self) -> bool:
         """A run that was killed before its first record left only work/ and a draft. Those do not count."""
-        return self.path.is_file() or any(file not in (self.work, self._draft_record) for file in self.path.rglob("*"))
+        if not self.path.is_dir():
+            return self.path.exists()
+        return any(file not in (self.work, self._draft_record) for file in self.path.rglob("*"))
 
     def earlier_model(self) -> Path | None:
         """Return the folder of the finished model that further steps start from, if there is one."""
@@ -99,11 +108,22 @@ class RunFolder:
         for folder in set(self.work.glob("checkpoint-*")) - {newest}:
             shutil.rmtree(folder, ignore_errors=True)  # Windows cannot remove a file that is still mapped.
 
+    def save(self, model: Any, tokenizer: Any) -> None:
+        with writing_into(self.path) as draft:
+            model.save_pretrained(draft)
+            tokenizer.save_pretrained(draft)
+
     def finish(self, history: History) -> None:
-        self.card.unlink(missing_ok=True)  # An earlier run's card describes the earlier weights.
+        if self.has_card:
+            self.card.write_bytes(b"")  # That card describes the earlier weights. The file keeps its mode.
         self._write({"settings": self.read()["settings"], "history": self.whole_history(history)})
         shutil.rmtree(self.work, ignore_errors=True)
 
     def _write(self, record: dict[str, Any]) -> None:
-        self._draft_record.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8", newline="\n")
-        self._draft_record.replace(self.record)
+        data = (json.dumps(record, indent=1) + "\n").encode()
+        if self.record.exists():
+            with writing_to(self.record) as draft:
+                draft.write_bytes(data)
+        else:  # If the process is killed here, it must leave nothing that _holds_other_files would count.
+            self._draft_record.write_bytes(data)
+            self._draft_record.replace(self.record)

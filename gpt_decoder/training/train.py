@@ -82,8 +82,7 @@ def train(
         raise ValueError(f"The model was not saved. {report}")
     else:
         warnings.warn(f"{report} It is saved all the same, since is_causal=False asked for this.", stacklevel=2)
-    model.save_pretrained(output)
-    tokenizer.save_pretrained(output)
+    folder.save(model, tokenizer)
     folder.finish(history)
     return model
 

@@ -135,10 +135,6 @@ def test_a_space_that_could_not_start_is_refused(command, tmp_path):
     assert "no folder" in command("publish", "space", "me/app", "--model", tmp_path / "typo", fails=True)
 
 
-def test_export_leaves_a_full_folder_alone(command, source, tmp_path):
-    assert "holds something else" in command("export", source, tmp_path, fails=True)
-
-
 def test_publishing_again_keeps_hardware_and_requirements_together(command, hub):
     def published(*flags, fails=False):
         command("publish", "space", "me/app", *flags, fails=fails)

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from pathlib import Path
@@ -50,11 +51,27 @@ def test_the_same_command_completes_a_killed_run(train, tmp_path, monkeypatch, m
     card = run.card.read_text(encoding="utf-8")
     parameters = sum(weight.numel() for weight in load_file(run.path / "model.safetensors").values())
     assert re.search(r"(?m)^2 steps, to a validation loss", card) and f"{parameters:,} parameters" in card
-    assert not run.work.exists() and not list(run.path.glob("*.draft"))
+    assert not run.work.exists() and not list(run.path.glob(".*"))
 
     run.card.write_text("My own card.", encoding="utf-8")
     assert "already trained" in train(2)
     assert run.card.read_text(encoding="utf-8") == "My own card."
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It needs links and file modes.")
+def test_more_steps_keep_each_files_mode_and_link(train, tmp_path):
+    run, large_disk = tmp_path / "run", tmp_path / "weights"
+    run.symlink_to(tmp_path / "new folder")
+    train(1)
+    assert len({file.stat().st_mode for file in run.iterdir()}) == 1
+    (run / "model.safetensors").rename(large_disk)
+    (run / "model.safetensors").symlink_to(large_disk)
+    earlier = large_disk.read_bytes()
+    for file in run.iterdir():
+        file.chmod(0o640)
+    train(2)
+    assert {file.stat().st_mode & 0o777 for file in run.iterdir()} == {0o640}
+    assert run.is_symlink() and (run / "model.safetensors").is_symlink() and large_disk.read_bytes() != earlier
 
 
 def test_a_folder_named_work_that_holds_a_file_is_left_alone(tmp_path):
