@@ -4,28 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import NamedTuple
 
-from .judge import DateResult, Options, judge, split_weekday
+from .judge import DateResult, Options, split_weekday
 from .periods import IN_TEXT_ORDER, ORDERS, SIX_DIGITS, readings_of
+from .reading import Reading
 
 MANY_ROWS = 10  # when one row settles the order of so many, it may well be a typo
 EXCEL_EPOCH, SERIAL = date(1899, 12, 30), re.compile(r"\s*([1-9]\d{4})([.,]\d+)?\s*")
 SERIAL_REACH_YEARS, SERIALS_FOR_A_DATE = 25, 10
-
-
-class Reading(NamedTuple):
-    """What the model made of a text, before any order or calendar."""
-
-    transcript: str
-    confidence: float = 1.0
-    doubts: tuple[str, ...] | None = None  # None when it can be relied on
-    refusal: str = ""  # why the model was not asked
-
-    def judged(self, options: Options) -> DateResult:
-        if self.refusal:
-            return DateResult("not_a_date", warnings=[self.refusal])
-        return judge(self.transcript, self.confidence, options, self.doubts)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The days that one date of a transcript stands for: a day, a month, a year, a decade or a century."""
+"""The days that one date of a transcript stands for: from a single day to a century."""
 
 import calendar
 import re
@@ -8,11 +8,14 @@ from functools import cache
 
 ORDERS = ("DMY", "MDY", "YMD")
 FIRST_YEAR, LAST_YEAR = 1000, 2199
+FIRST_EARLY_YEAR = 100  # `partial` reads years of three digits too
 
 FIXED_FIELDS = re.compile(r"('\d\d|\d{4})(?:=(\d{1,4}))?(?:-(\d\d)(?:-(\d\d))?)?")
 IN_TEXT_ORDER = re.compile(r"(\d\d)/(m?)(\d\d)/(\d\d|\d{4})")
 SIX_DIGITS = re.compile(r"(\d\d)(\d\d)(\d\d)")
-REPUBLICAN = re.compile(r"r(\d\d)-(\d\d)-(\d\d)")
+REPUBLICAN = re.compile(r"r(\d\d)(?:-(\d\d)(?:-(\d\d))?)?")
+PART_OF_YEAR = re.compile(r"(\d{4})(?:=(\d{1,4}))?-(s[1-4]|h[12]|q[1-4])")  # a season, a half or a quarter
+MARKS = "*~?%"
 
 
 class Refused(Exception):
@@ -27,6 +30,15 @@ class Period:
     latest: date | None
     warnings: tuple[str, ...] = ()
 
+    @property
+    def start(self) -> str:
+        """A period that the notation has no name for, such as a Republican year, is an interval with two ends."""
+        return self.iso.partition("/")[0]
+
+    @property
+    def end(self) -> str:
+        return self.iso.rpartition("/")[2]
+
 
 # Each way to read a text, by the order that gives it, or under None when the text leaves no choice.
 Readings = dict[str | None, Period]
@@ -34,14 +46,16 @@ Readings = dict[str | None, Period]
 
 def readings_of(written: str, order: str | None, max_year: int) -> Readings:
     """Only those that the calendar has."""
-    bare = written.rstrip("*~?%")
+    bare = written.rstrip(MARKS)
     marks = written[len(bare) :]
     found = _bare_readings(bare, order, max_year)
     if not marks:
         return found
-    warnings = ("less_precise",) * ("*" in marks)
+    mark, warnings = marks.lstrip("*"), ("less_precise",) * ("*" in marks)
+    if mark not in ("", "~", "?", "%"):
+        raise Refused("unsure")
     return {
-        key: replace(each, iso=each.iso + marks.lstrip("*"), warnings=each.warnings + warnings)
+        key: replace(each, iso=each.iso.replace("/", f"{mark}/") + mark, warnings=each.warnings + warnings)
         for key, each in found.items()
     }
 
@@ -53,7 +67,9 @@ def _bare_readings(written: str, order: str | None, max_year: int) -> Readings:
             return _existing({None: (year.lstrip("'"), month, day)}, max_year)
         if not month or int(month) > 3 or not str(int(year.lstrip("'")) + 1).endswith(new_style):
             raise Refused("not_a_date", "several_dates")
-        return _existing({None: (str(int(year.lstrip("'")) + 1), month, day)}, max_year, "dual_year")
+        return _existing(
+            {None: (str(int(year.lstrip("'")) + 1).zfill(len(year.lstrip("'"))), month, day)}, max_year, "dual_year"
+        )
     if match := IN_TEXT_ORDER.fullmatch(written):
         first, month_is_named, second, last = match.groups()
         if order == "YMD" and len(last) == 2:
@@ -64,7 +80,9 @@ def _bare_readings(written: str, order: str | None, max_year: int) -> Readings:
     if match := SIX_DIGITS.fullmatch(written):
         return _in_orders(match[1], match[2], match[3], (order,) if order else ORDERS, max_year)
     if match := REPUBLICAN.fullmatch(written):
-        return _existing(_from_republican(*map(int, match.groups())), max_year)
+        return _republican(*(field and int(field) for field in match.groups()))  # type: ignore[arg-type]
+    if match := PART_OF_YEAR.fullmatch(written):
+        return {None: _part_of_year(*match.groups())}
     if re.fullmatch(r"c\d\d", written):  # the 19th century is the years that start with 18
         return {None: _years(f"{max(int(written[1:]) - 1, 0):02}XX")}
     if re.fullmatch(r"\d{3}s", written):
@@ -75,7 +93,7 @@ def _bare_readings(written: str, order: str | None, max_year: int) -> Readings:
 
 
 def _check_year(year: int) -> int:
-    if not FIRST_YEAR <= year <= LAST_YEAR:
+    if not FIRST_EARLY_YEAR <= year <= LAST_YEAR:
         raise Refused("impossible", "year_out_of_range")
     return year
 
@@ -83,6 +101,23 @@ def _check_year(year: int) -> int:
 def _years(iso: str) -> Period:
     first, last = (_check_year(int(iso.replace("X", digit))) for digit in "09")
     return Period(iso, date(first, 1, 1), date(last, 12, 31))
+
+
+def _last_day(year: int, month: int) -> date:
+    return date(year, month, calendar.monthrange(year, month)[1])
+
+
+def _part_of_year(digits: str, next_year: str | None, part: str) -> Period:
+    """Seasons are three whole months from March, so a winter starts in its year and ends in the next."""
+    year, kind, number = _check_year(int(digits)), part[0], int(part[1])
+    if next_year and not (part == "s4" and str(year + 1).endswith(next_year)):
+        raise Refused("not_a_date", "several_dates")
+    if kind == "s":
+        end = _last_day(year + 1, 2) if number == 4 else _last_day(year, 3 * number + 2)
+        return Period(f"{digits}-2{number}", date(year, 3 * number, 1), end)
+    length = 6 if kind == "h" else 3
+    first, last = length * (number - 1) + 1, length * number
+    return Period(f"{digits}-{first:02}/{digits}-{last:02}", date(year, first, 1), _last_day(year, last))
 
 
 def _in_orders(first: str, second: str, last: str, orders: tuple[str | None, ...], max_year: int) -> Readings:
@@ -100,48 +135,21 @@ def _existing(fields: dict[str | None, tuple[str, str, str]], max_year: int, *wa
             earliest = date(year, int(month or 1), int(day or 1))
         except ValueError:
             continue
-        last_month = int(month or 12)
-        latest = earliest if day else date(year, last_month, calendar.monthrange(year, last_month)[1])
-        iso = "-".join(filter(None, (str(year), month, day)))
+        latest = earliest if day else _last_day(year, int(month or 12))
+        iso = "-".join(filter(None, (f"{year:04}", month, day)))
         found[order] = Period(iso, earliest, latest, warnings + ("century_assumed",) * is_short)
     return found
 
 
 @cache
-def _from_republican(year: int, month: int, day: int) -> dict[str | None, tuple[str, str, str]]:
+def _republican(year: int, month: int | None, day: int | None) -> Readings:
     from convertdate import french_republican  # it brings an astronomy library, since the year began at the equinox
 
-    if not (year and 1 <= month <= 13 and 1 <= day <= (30 if month < 13 else 5 + french_republican.leap(year))):
+    if not year or (month is not None and not 1 <= month <= 13):
         return {}
-    year, month, day = french_republican.to_gregorian(year, month, day)
-    return {None: (str(year), f"{month:02}", f"{day:02}")}
-
-
-def range_readings(start: str, end: str, order: str | None, max_year: int) -> Readings:
-    """Both ends are read in the same order. One of them may be empty."""
-    if not start or not end:
-        found = readings_of(start or end, order, max_year).items()
-        if start:
-            return {key: replace(each, iso=f"{each.iso}/..", latest=None) for key, each in found}
-        return {key: replace(each, iso=f"../{each.iso}", earliest=None) for key, each in found}
-
-    as_month: Readings = {}
-    if short := re.fullmatch(r"(\d{4})[~?]?:(\d\d?)([~?]?)", f"{start}:{end}"):  # 1914-18
-        year, digits, mark = short.groups()
-        end = str(int(year[: -len(digits)] + digits) + 100 * (digits == "00")) + mark
-        if len(digits) == 2 and (not mark or end <= start):
-            as_month = _existing({"month": (year, digits, "")}, max_year)
-        if as_month and end <= start:
-            return readings_of(f"{year}-{digits}{mark}", order, max_year)
-
-    starts, ends = (readings_of(each, order, max_year) for each in (start, end))
-    pairs = {key: (starts.get(key) or starts.get(None), ends.get(key) or ends.get(None)) for key in starts | ends}
-    whole = {key: (first, last) for key, (first, last) in pairs.items() if first and last}
-    forwards = {
-        key: Period(f"{first.iso}/{last.iso}", first.earliest, last.latest, first.warnings + last.warnings)
-        for key, (first, last) in whole.items()
-        if (first.earliest or date.min) <= (last.latest or date.max)
-    }
-    if whole and not forwards:
-        raise Refused("impossible", "backwards")
-    return as_month | forwards
+    length = 30 if (month or 13) < 13 else 5 + french_republican.leap(year)
+    if day is not None and not 1 <= day <= length:
+        return {}
+    first = date(*french_republican.to_gregorian(year, month or 1, day or 1))
+    last = date(*french_republican.to_gregorian(year, month or 13, day or length))
+    return {None: Period(str(first) if day else f"{first}/{last}", first, last)}

@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
@@ -11,6 +13,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, set_seed
 
+from ..loading.model_files import ModelFiles
 from ..model.config import GPTDecoderConfig
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
 from ..model.transformers_private import make_attention_eager
@@ -18,25 +21,31 @@ from ..training.loop import fit
 from ..training.presets import Schedule
 from ..training.run_folder import RunFolder
 from .calibration import calibrate
+from .lexicon.names import fold
 from .synthetic.generator import draw_example
-from .synthetic.words import fold
 from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, build_tokenizer
 from .translator import DateTranslator
 
 BATCH_CHARACTERS = 1000  # a step adds up several, so that it sees texts of several lengths
 POOL_BATCHES = 240
+TRANSCRIPT_BANDS = (7, 11, 23)  # the longest year, day and range
+
+
+def _as_read(text: str) -> str:
+    return " ".join(re.sub("[‐-―]", "-", fold(text)).split())
 
 
 def _place(text: str, transcript: str) -> int:
-    """From short texts to long ones, and back again for those with a long transcript, so that neighbours are alike."""
-    return 2 * MAX_TEXT_LENGTH - len(text) if len(transcript.partition("[")[0]) > 11 else len(text)
+    """Order by the transcript's length, then by the text's, up and down in turn, so that neighbours are alike."""
+    band = bisect_left(TRANSCRIPT_BANDS, len(transcript.partition("[")[0]))
+    return band * MAX_TEXT_LENGTH + (MAX_TEXT_LENGTH - len(text) if band % 2 else len(text))
 
 
 class Batches(torch.utils.data.Dataset):
     """Ready-made batches. A pool of examples is sorted by length before it is cut up, so little is padding."""
 
-    def __init__(self, tokenizer: Any, count: int, seed: str, held_out: frozenset[str]) -> None:
-        self.tokenizer, self.count, self.seed, self.held_out = tokenizer, count, seed, held_out
+    def __init__(self, tokenizer: Any, count: int, seed: str, is_left_out: Callable[[str], bool]) -> None:
+        self.tokenizer, self.count, self.seed, self.is_left_out = tokenizer, count, seed, is_left_out
         self.pools: dict[int, list[list[tuple[str, str]]]] = {}
 
     def __len__(self) -> int:
@@ -59,7 +68,7 @@ class Batches(torch.utils.data.Dataset):
         examples, characters = [], 0
         while characters < BATCH_CHARACTERS * POOL_BATCHES:
             text, transcript = draw_example(random)
-            if fold(text).strip() not in self.held_out:
+            if not self.is_left_out(text):
                 examples.append((text, transcript))
                 characters += len(text)
         examples.sort(key=lambda example: _place(*example) + random.uniform(0, 2))
@@ -96,26 +105,41 @@ def new_model(tokenizer: Any) -> GPTDecoderForSeq2SeqLM:
     return model
 
 
-def train_dates(output: Path, schedule: Schedule, held_out_files: Sequence[Path] = ()) -> Any:
-    """Train, or resume, in `output`. No text of the JSON Lines `held_out_files` is ever trained on."""
+def train_dates(
+    output: Path,
+    schedule: Schedule,
+    held_out_files: Sequence[Path] = (),
+    base: str | None = None,
+    without: str | None = None,
+) -> Any:
+    """Train, or resume, in `output`, from random weights or from those of the date model `base`.
+
+    No text of the JSON Lines `held_out_files` is ever trained on, and neither is one that the pattern `without` finds.
+    """
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise ValueError("The date model trains in one process: run the command without torchrun or accelerate.")
     lines = [line for file in held_out_files for line in file.read_text(encoding="utf-8-sig").splitlines() if line]
-    held_out = frozenset(fold(json.loads(line)["text"]).strip() for line in lines)
+    held_out = frozenset(_as_read(json.loads(line)["text"]) for line in lines)
+
+    def is_left_out(text: str) -> bool:
+        return _as_read(text) in held_out or bool(without and re.search(without, fold(text)))
+
     folder = RunFolder(output)
-    folder.claim({"task": "dates", "held_out_texts": len(held_out), **asdict(schedule)})
+    choices = {name: value for name, value in {"base": base, "without": without}.items() if value}
+    folder.claim({"task": "dates", "held_out_texts": len(held_out), **choices, **asdict(schedule)})
     if folder.finished:
         print(f"{output} is already trained.")
         return None
     set_seed(schedule.seed)
     tokenizer = build_tokenizer()
     model = new_model(tokenizer)
+    if base:
+        model.load_state_dict(ModelFiles(base).model(GPTDecoderForSeq2SeqLM, dtype="float32").state_dict())
     make_attention_eager(model.config)  # faster than the fused path, on texts this short
-    examples = Batches(tokenizer, schedule.steps * schedule.batch_size, f"train {schedule.seed}", held_out)
-    validation = Batches(tokenizer, POOL_BATCHES // 8, "validation", held_out)
+    examples = Batches(tokenizer, schedule.steps * schedule.batch_size, f"train {schedule.seed}", is_left_out)
+    validation = Batches(tokenizer, POOL_BATCHES // 8, "validation", is_left_out)
     history = fit(model, examples, validation, lambda batches: batches[0], folder, schedule, one_at_a_time=True)
     model.config.confidence_threshold = calibrate(DateTranslator(model.cpu(), tokenizer, weights="int8"))
-    model.save_pretrained(output)
-    tokenizer.save_pretrained(output)
+    folder.save(model, tokenizer)
     folder.finish(history)
     return model

@@ -15,6 +15,13 @@ late 1870s          187x*              only a part of it
 vers 1448           1448~              approximate; ? is uncertain, and % is both
 1914-18             1914:18            a range
 avant 1811          :1811              a range with an open start; or 1811: for an open end
+pas avant 1850      1850:              a negated bound is written as the bound that it means
+1832-1840, 1852     1832:1840,1852     a list
+an IX               r09                a Republican year; r08-03 is one of its months
+été 1914            1914-s2            a season; h1 is a half-year, and q3 a quarter
+vers 950            0950~              a year before 1000
+1923 [i.e. 1924]    1924               what the cataloguer corrected is left out, and so is a later printing
+Jan 1916[17]        1916-01!17         two digits in brackets, which are a corrected year or a footnote
 le 3 mars           [INCOMPLETE]       or [SEVERAL], or [NOT_A_DATE]
 """
 
@@ -24,7 +31,7 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, processo
 from transformers import PreTrainedTokenizerFast
 
 MAX_TEXT_LENGTH = 200
-MAX_TRANSCRIPT_TOKENS = 24  # a range of two qualified days, and [EOS]
+MAX_TRANSCRIPT_TOKENS = 52  # a list of five ranges, and [EOS]
 
 WEEKDAYS = ("[MON]", "[TUE]", "[WED]", "[THU]", "[FRI]", "[SAT]", "[SUN]")
 INCOMPLETE, SEVERAL, NOT_A_DATE = "[INCOMPLETE]", "[SEVERAL]", "[NOT_A_DATE]"

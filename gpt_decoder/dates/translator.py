@@ -8,9 +8,10 @@ from typing import Any
 
 from ..loading.model_files import ModelFiles
 from ..model.seq2seq import GPTDecoderForSeq2SeqLM
-from .column import Reading, judge_column
+from .column import judge_column
 from .greedy import Seq2SeqDecoder, cross_attention
-from .judge import DEFAULT_MAX_YEAR, DateResult, Options
+from .judge import DEFAULT_MAX_YEAR, DateResult, FoundDate, Options
+from .reading import Reading
 from .transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS, NOT_A_DATE
 
 CHUNK = 2048  # texts tokenized at a time, which bounds the memory used
@@ -35,6 +36,12 @@ def _cell_texts(cells: Iterable[Any]) -> list[str]:
     if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
         raise ValueError("texts must be a list of texts; for one, call translate.")
     return list(map(cell_text, cells))
+
+
+def _is_worth_reporting(result: DateResult, partial: bool) -> bool:
+    if result.status == "not_a_date":
+        return partial and "several_dates" in result.warnings
+    return partial or result.status != "incomplete"
 
 
 class DateTranslator:
@@ -81,6 +88,26 @@ class DateTranslator:
         options, cells = Options(order, max_year, partial), _cell_texts(texts)
         return judge_column(cells, [reading for chunk in self.read(cells) for reading in chunk], options).results
 
+    def find(
+        self, text: str, order: str | None = None, partial: bool = True, max_year: int = DEFAULT_MAX_YEAR
+    ) -> list[FoundDate]:
+        """Each date of a text of any length, with its place. Dates that prove an order settle the ambiguous ones.
+
+        Without `partial`, only complete dates are given.
+        """
+        from .search.places import places  # it loads the words of seven languages
+
+        if not isinstance(text, str):
+            raise ValueError(f"text must be a string, not {type(text).__name__}.")
+        options, spans = Options(order, max_year, partial), list(places(text))
+        pieces = [" ".join(text[start:end].split()) for start, end in spans]
+        results = judge_column(pieces, [reading for chunk in self.read(pieces) for reading in chunk], options).results
+        return [
+            FoundDate(**vars(result), start=start, end=end)
+            for result, (start, end) in zip(results, spans, strict=True)
+            if _is_worth_reporting(result, partial)
+        ]
+
     # What follows serves the rest of this package. It is not in the reference, and may change.
 
     def read(self, texts: Sequence[str]) -> Iterator[list[Reading]]:
@@ -103,16 +130,14 @@ class DateTranslator:
         return sources
 
     def _transcribe(self, texts: Sequence[str]) -> dict[str, Reading]:
-        from .evidence import is_supported  # it loads the words of seven languages
+        from .guard.check import check  # it loads the words of seven languages
 
         encoded = self._sources(texts)
         readings = {text: Reading(NOT_A_DATE, refusal=each) for text, each in encoded.items() if isinstance(each, str)}
         readable = [(text, each) for text, each in encoded.items() if isinstance(each, list)]
         for index, (tokens, confidence) in self._decoder.decode_all([source for _, source in readable]).items():
-            text, source = readable[index]
-            transcript, seen = ("".join([self._names[token] for token in each]) for each in (tokens, source[:-1]))
-            doubts = () if confidence < self.threshold else None if is_supported(transcript, seen) else ("not_in_text",)
-            readings[text] = Reading(transcript, confidence, doubts)
+            text, transcript = readable[index][0], "".join([self._names[token] for token in tokens])
+            readings[text] = check(text, transcript, confidence, confidence >= self.threshold)
         return readings
 
     def attention_map(self, text: str) -> tuple[list[str], list[str], list[list[float]]] | None:

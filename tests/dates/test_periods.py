@@ -1,5 +1,6 @@
 """Partial, approximate and old dates: what the calendar makes of a transcript, and what the shipped model reads."""
 
+import re
 from random import Random
 
 import pytest
@@ -97,7 +98,8 @@ def test_six_digits_may_be_year_first(translator):
         ("1918:14", [], ["backwards"]),
         ("180s", ["180X", "18XX"], []),
         ("c19*~", ["18XX~"], ["less_precise"]),
-        ("c09", [], ["year_out_of_range"]),
+        ("c09", ["08XX"], []),
+        ("c01", [], ["year_out_of_range"]),
         ("04/05/2021:25/05/2021", ["2021-05-04/2021-05-25"], []),
         ("1931-02-27:1931-02-30", [], []),
     ],
@@ -108,11 +110,11 @@ def test_the_calendar_judges(transcript, values, warnings):
 
 
 def test_every_value_is_edtf():
-    """The edtf package does not implement intervals with an X."""
+    """The edtf package implements neither intervals with an X nor qualified seasons, and it spaces its sets."""
     random = Random("edtf")
     results = [judge(draw_example(random)[1], 1, Options(partial=True)) for _ in range(1500)]
-    for iso in {each.iso for each in results if each.iso and not {"X", "/"} <= set(each.iso)}:
-        assert str(parse_edtf(iso)) == iso
+    for iso in {each.iso for each in results if each.iso and not re.search(r"X.*/|/.*X|\d{4}-2\d[~?%]", each.iso)}:
+        assert str(parse_edtf(iso)).replace(" ", "") == iso
 
 
 def test_the_command_and_the_route(command, app):

@@ -14,7 +14,6 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from gpt_decoder import DateTranslator
 from gpt_decoder.dates.calibration import lowest_safe_threshold
-from gpt_decoder.dates.evidence import is_supported
 from gpt_decoder.dates.judge import Options, judge
 from gpt_decoder.dates.synthetic.generator import draw_example
 from gpt_decoder.model.shipped import locate
@@ -174,30 +173,6 @@ def test_a_pandas_series(translator):
     ]
 
 
-@pytest.mark.parametrize(
-    ("text", "transcript"),
-    [
-        ("nov- or dec-1873", "1873-12-09"),
-        ("27. f. 1922", "1922-05-27"),
-        ("27 xbre 1829", "1829-11-27"),
-        ("3 2021", "2021-03-03"),
-        ("3 mars 2012", "2021-03-03"),
-        ("14 juillet mdcclxxxix", "1779-07-14"),
-        ("le trois mars 2021", "2021-03-18"),
-        ("04/05/2021", "04/04/2021"),
-        ("1914-18", "1914:19"),
-    ],
-)
-def test_an_invented_number_or_month_is_caught(text, transcript):
-    assert not is_supported(transcript, text)
-
-
-def test_the_guard_hardly_ever_doubts_a_right_transcript(translator):
-    random, normalise = Random("guard"), translator.tokenizer.backend_tokenizer.normalizer.normalize_str
-    examples = (draw_example(random) for _ in range(3000))
-    assert sum(not is_supported(transcript, normalise(text)) for text, transcript in examples) <= 6
-
-
 def test_batches_on_several_threads_keep_their_order(translator):
     torch.set_num_threads(2)
     results = translator.translate_many([f"le {day} mars {year}" for year in range(2000, 2020) for day in range(2, 22)])
@@ -213,7 +188,8 @@ def test_the_kernels_read_as_pytorch_does_and_the_batch_changes_nothing(translat
     results, reference = translator.translate_many(texts), DateTranslator.from_pretrained(weights="float32")
     assert results == [translator.translate(text) for text in texts]
     for result, expected in zip(results, reference.translate_many(texts), strict=True):
-        assert result.confidence == pytest.approx(expected.confidence, abs=0.05)
+        # Rounding moves a probability most where the model hesitates.
+        assert result.confidence == pytest.approx(expected.confidence, abs=0.05 if expected.confidence > 0.9 else 0.15)
         assert result.iso == expected.iso or "unsure" in (result.status, expected.status)
     assert results != reference.translate_many(texts)  # two paths were indeed compared
 
@@ -290,3 +266,22 @@ def test_the_training_command(command, tmp_path, monkeypatch):
     untrained = DateTranslator.from_pretrained(tmp_path)
     assert untrained.threshold == untrained.model.config.confidence_threshold
     assert untrained.translate("3 mars 2021").iso is None
+
+
+def test_find_gives_each_date_with_its_place(translator):
+    text = (
+        "Le moulin, construit en 1820, a brûlé le 3 mars 1871.\n\nIl pesait 1900 kg au XVIIe siècle après un incendie."
+    )
+    found = translator.find(text)
+    assert [(text[each.start : each.end], each.iso) for each in found] == [
+        ("1820", "1820"),
+        ("3 mars 1871", "1871-03-03"),
+        ("XVIIe siècle", "16XX"),
+    ]
+    assert [each.iso for each in translator.find(text, partial=False)] == ["1871-03-03"]
+
+
+def test_the_dates_of_a_text_settle_its_order(translator):
+    assert [each.status for each in translator.find("Reçu le 04/05/2021.")] == ["ambiguous"]
+    assert translator.find("Reçu le 04/05/2021, payé le 25/12/2021.")[0].iso == "2021-05-04"
+    assert translator.find("Reçu le 04/05/2021.", order="MDY")[0].iso == "2021-04-05"

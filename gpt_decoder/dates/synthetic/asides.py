@@ -7,8 +7,8 @@ import datetime
 
 from babel.dates import format_timedelta
 
+from ..lexicon.old_words import roman
 from .formats import Writer
-from .old_words import roman
 from .phrases import by_language
 from .words import in_words, ordinary_word
 
@@ -127,7 +127,7 @@ def with_aside(writer: Writer, text: str) -> str:
         aside = random.choice((_serial_number, _serial_number, _version))(writer)
         return random.choice(("{}, {}", "{}, {}", "{} ({})", "{} - {}", "{}: {}", "{} {}")).format(aside, text)
     if kind < 0.59:  # a footnote, or a bare age
-        return text + writer.fill(random.choice(("[N]", "[NN]", " (NN)")))
+        return text + writer.fill(random.choice(("[N]", " [NN]", " (NN)")))
     aside = random.choice((_serial_number, _serial_number, _version, _tally, _tally, _tally, _tally))(writer)
     shape = random.choice(("{} ({})", "{} ({})", "{}, {}", "{}, {}", "{}; {}", "{} - {}", "{} | {}", "{} {}"))
     return shape.format(text, aside)

@@ -8,12 +8,13 @@ from random import Random
 
 from babel import Locale
 
+from ..lexicon.names import LOCALES, month_names, weekday_names
+from ..lexicon.old_words import additive, roman
 from ..transcript import WEEKDAYS
 from . import clock
 from .noise import misspelt_month, typo
-from .old_words import additive, roman
-from .phrases import AFTER_YEAR, ARTICLES, BEFORE_YEAR, DAY_SUFFIXES, DAY_TO_MONTH, LOCALES, YEAR_FIRST
-from .words import in_words, month_names, weekday_names
+from .phrases import AFTER_YEAR, ARTICLES, BEFORE_YEAR, DAY_SUFFIXES, DAY_TO_MONTH, YEAR_FIRST
+from .words import in_words
 
 Example = tuple[str, str]
 Style = Callable[["Writer"], Example]

@@ -3,8 +3,9 @@
 import calendar
 from random import Random
 
-from ..transcript import MAX_TEXT_LENGTH
-from . import clock, old_forms, partial, phrases, refusals
+from ..lexicon.names import LANGUAGES
+from ..transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS
+from . import cataloguer, clock, combined, old_forms, partial, parts, phrases, refusals
 from .asides import with_aside, with_document_number, with_label
 from .formats import Example, Style, Writer
 from .noise import roughen
@@ -30,7 +31,30 @@ OLD_FORMS: dict[Style, float] = {
     old_forms.republican: 2,
     old_forms.ordinal_and_number: 0.3,
 }
-PARTIAL_FORMS: dict[Style, float] = {partial.period: 12, partial.qualified: 13, date_range: 12}
+PARTIAL_FORMS: dict[Style, float] = {
+    partial.period: 10,
+    partial.qualified: 11,
+    date_range: 11,
+    parts.season: 2,
+    parts.half_or_quarter: 2,
+    parts.republican_period: 2,
+    parts.early: 2,
+    parts.unknown_digits: 1,
+    combined.divided_period: 3,
+    combined.qualified_period: 6,
+    combined.bound: 9,
+    combined.two_bounds: 3,
+    combined.qualified_range: 3,
+    combined.mixed_range: 6,
+    combined.shared_range: 4,
+    combined.year_list: 6,
+    combined.day_list: 2.5,
+    cataloguer.corrected: 3,
+    cataloguer.supplied: 3,
+    cataloguer.second_event: 3,
+    cataloguer.both_calendars: 1,
+    cataloguer.standard_notation: 3,
+}
 SHARES: dict[Style, float] = {
     Writer.prose: 33,
     Writer.separated: 7,
@@ -74,7 +98,8 @@ def draw_example(random: Random) -> Example:
             text, transcript = _with_weekday_and_time(writer, style, text, transcript)
             text = _in_context(writer, text, is_date=not transcript.startswith("["))
         text = roughen(random, text)
-        if len(text) <= MAX_TEXT_LENGTH - 10:  # room for characters that the tokenizer expands
+        # The text leaves room for characters that the tokenizer expands.
+        if len(text) <= MAX_TEXT_LENGTH - 10 and len(transcript) < MAX_TRANSCRIPT_TOKENS:
             return text, transcript
 
 
@@ -98,7 +123,7 @@ def _with_weekday_and_time(writer: Writer, style: Style, text: str, transcript: 
 
 
 def _draw_date(random: Random, years: dict[tuple[int, int], int], numeric: bool) -> Writer:
-    language = random.choices(phrases.LANGUAGES, LANGUAGE_SHARES)[0]
+    language = random.choices(LANGUAGES, LANGUAGE_SHARES)[0]
     first, last = random.choices(list(years), list(years.values()))[0]
     year, month = random.randint(first, last), random.randint(1, 12)
     day = 1 if random.random() < 0.03 else random.randint(1, calendar.monthrange(year, month)[1])
@@ -114,11 +139,11 @@ def _draw_date(random: Random, years: dict[tuple[int, int], int], numeric: bool)
 def _in_archive(writer: Writer, text: str) -> str:
     """A word after a year is set off from it, since "1914 soldiers" is no date."""
     random, word = writer.random, ordinary_word(writer.random, writer.language)
-    if writer.chance(0.1):
+    if writer.chance(0.08):
         text = f"{writer.pick(EVENTS).format(place=word)} {text}"
     elif writer.chance(0.04):
         words = " ".join(ordinary_word(random, writer.language) for _ in range(random.choice((1, 1, 2, 4))))
-        text = words + random.choice((" ", " ", ", ", ": ")) + text
+        text = words + random.choice((" ", " ", ", ", ": ", ". ", " (")) + text
     elif writer.chance(0.025):
         text = with_label(writer, text)
     if writer.chance(0.04):

@@ -4,7 +4,7 @@ import re
 import string
 from random import Random
 
-from .words import fold, months_near
+from ..lexicon.names import fold, months_near
 
 KEYBOARD_ROWS = "qwertyuiop asdfghjkl zxcvbnm azertyuiop qsdfghjklm wxcvbn"
 

@@ -1,15 +1,17 @@
 """Complete dates as old registers and letters write them."""
 
+from ..lexicon.names import fold
+from ..lexicon.old_words import LATIN_DAYS, LATIN_MONTHS, NUMBERED_ENDINGS, NUMBERED_MONTHS, REPUBLICAN_MONTHS, roman
 from .formats import Example, Writer
 from .noise import typo
-from .old_words import LATIN_DAYS, LATIN_MONTHS, NUMBERED_ENDINGS, NUMBERED_MONTHS, REPUBLICAN_MONTHS, roman
 from .phrases import ARTICLES, BEFORE_YEAR, DAY_TO_MONTH
-from .words import fold, in_words
+from .words import in_words
 
 
 def old_month_name(writer: Writer) -> str:
     if writer.month in NUMBERED_MONTHS and writer.chance(0.75):
-        return writer.random.choice(NUMBERED_MONTHS[writer.month]) + writer.random.choice(NUMBERED_ENDINGS)
+        gap = writer.random.choice(("",) * 6 + (" ", " ", "."))
+        return writer.random.choice(NUMBERED_MONTHS[writer.month]) + gap + writer.random.choice(NUMBERED_ENDINGS)
     return writer.random.choice(LATIN_MONTHS[writer.month - 1].split())
 
 
@@ -64,19 +66,27 @@ def dual_year(writer: Writer) -> Example:
     return shape.format(d=day, m=writer.month_name(0.6), y=years), f"{written}-{writer.month:02}-{writer.day:02}"
 
 
+def republican_month_name(writer: Writer, month: int) -> str:
+    random, name = writer.random, REPUBLICAN_MONTHS[month - 1]
+    if month == 13:
+        return random.choice(("jour ", "jour ", "")) + name
+    short = "niv" if month == 4 else name[:4]
+    spellings = (short, f"{short}.", f"{short},", f"{name[:5]}.", typo(random, fold(name)))
+    return random.choice(spellings) if writer.chance(0.2) else name
+
+
+def republican_year(writer: Writer, year: int) -> str:
+    spelt = in_words(writer.random, year, "fr", writer.random.choice(("cardinal",) * 3 + ("ordinal",)))
+    return writer.random.choice((*[roman(year)] * 5, str(year), str(year), f"{year:02}", spelt))
+
+
 def republican(writer: Writer) -> Example:
     """18 brumaire an VIII."""
     random, writer.language = writer.random, "fr"
     year = random.randint(1, 14) if writer.chance(0.95) else random.randint(15, 80)
     month = 13 if writer.chance(0.04) else writer.month
     writer.day = random.randint(1, 6) if month == 13 else writer.day
-    name = REPUBLICAN_MONTHS[month - 1]
-    if month == 13:
-        name = random.choice(("jour ", "jour ", "")) + name
-    elif writer.chance(0.15):
-        name = random.choice((name[:4], f"{name[:4]}.", f"{name[:5]}.", typo(random, fold(name))))
-    spelt = in_words(random, year, "fr", random.choice(("cardinal",) * 3 + ("ordinal",)))
-    number = random.choice((roman(year), roman(year), roman(year), str(year), str(year), f"{year:02}", spelt))
+    name, number = republican_month_name(writer, month), republican_year(writer, year)
     link = random.choice((" an ",) * 8 + (" de l'an ", " de l'an ", " l'an ", ", an ", " year ", " "))
     ending = random.choice(("",) * 10 + (" de la République", " de la République française"))
     return f"{writer.any_day(0.2)} {name}{link}{number}{ending}", f"r{year:02}-{month:02}-{writer.day:02}"

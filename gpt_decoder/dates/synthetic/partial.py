@@ -1,10 +1,11 @@
 """Months, years, decades and centuries; and what makes any date approximate, uncertain or a bound."""
 
+from ..lexicon.old_words import ITALIAN_CENTURIES, roman
 from . import partial_phrases as phrases
 from .clock import with_time
 from .formats import Example, Style, Writer
 from .old_forms import both_years, dual_year, old_month, old_month_name, republican
-from .old_words import roman
+from .parts import part_of
 from .phrases import AFTER_YEAR, BEFORE_YEAR
 
 
@@ -80,7 +81,7 @@ def century_rank(writer: Writer, rank: int, style: float) -> str:
 
 
 def any_century(writer: Writer) -> int:
-    return writer.random.randint(11, 21) if writer.chance(0.9) else writer.random.randint(1, 10)
+    return writer.random.randint(11, 21) if writer.chance(0.85) else writer.random.randint(1, 10)
 
 
 def century(writer: Writer) -> Example:
@@ -89,7 +90,7 @@ def century(writer: Writer) -> Example:
     if writer.chance(0.05):
         return random.choice(("{}XX", "{}xx", "[{}--]", "{}??")).format(hundreds), f"{hundreds}xx"
     if writer.language == "it" and 12 <= hundreds <= 19 and writer.chance(0.2):
-        return random.choice(("", "il ", "nel ")) + phrases.ITALIAN_CENTURIES[hundreds - 12], f"{hundreds}xx"
+        return random.choice(("", "il ", "nel ")) + ITALIAN_CENTURIES[hundreds - 12], f"{hundreds}xx"
     rank = any_century(writer)
     return writer.pick(phrases.CENTURIES).format(century_rank(writer, rank, random.random())), f"c{rank:02}"
 
@@ -99,7 +100,7 @@ def period(writer: Writer) -> Example:
     style = writer.random.choices((month, year, decade, century), (38, 30, 13, 19))[0]
     text, transcript = style(writer)
     if text[0].isalnum() and ":" not in transcript and writer.chance(0.15 if style in (decade, century) else 0.05):
-        return f"{writer.pick(phrases.PART_OF)} {text}".replace("- ", "-", 1), f"{transcript}*"
+        return part_of(writer, text, transcript)
     if style in (month, year) and writer.chance(0.17):
         text = f"{writer.pick(phrases.IN)} {text}"
     return text, transcript

@@ -16,7 +16,8 @@ YEARS = by_language(
 )
 EVENTS = by_language(
     "né|née|né à {place}|décédé|décédée|mort|baptisé|mariés|inhumé|construit|peint|fondé|écrit|{place},|date :|°|+",
-    "born|died|b.|d.|baptised|married|buried|built|painted|printed|founded|made|designed|written|{place},|date:|2 DATE",
+    "born|died|b.|d.|baptised|married|buried|built|painted|printed|founded|made|designed|written|"
+    "exhibited|published|first published|engraved|{place},|date:|2 DATE",
     "nacido|nacida|fallecido|murió|bautizado|casados|construido|pintado|fundada|{place},|fecha:",
     "geboren|geb.|gestorben|gest.|getauft|verheiratet|erbaut|gemalt|gegründet|entstanden|{place},|Datierung:|*",
     "nato|nata|morto|morta|battezzato|sposati|costruito|dipinto|fondata|{place},|data:",
@@ -37,10 +38,10 @@ APPROXIMATE = by_language(
     "omstreeks {}|omstreeks {}|rond {}|ongeveer {}|omstr. {}|rondom {}|omtrent {}",
 )
 UNCERTAIN = by_language(
-    "probablement {}|peut-être {}|sans doute {}|{} (incertain)|prob. {}",
+    "probablement {}|peut-être {}|sans doute {}|{} (incertain)|prob. {}|vraisemblablement {}",
     "probably {}|possibly {}|perhaps {}|maybe {}|prob. {}|{} (uncertain)",
     "probablemente {}|quizás {}|posiblemente {}|¿{}?",
-    "vermutlich {}|wohl {}|wahrscheinlich {}|vielleicht {}|{} (unsicher)",
+    "vermutlich {}|vmtl. {}|vermutl. {}|wohl {}|evtl. {}|wahrscheinlich {}|vielleicht {}|{} (unsicher)",
     "probabilmente {}|forse {}",
     "provavelmente {}|talvez {}|possivelmente {}",
     "vermoedelijk {}|waarschijnlijk {}|mogelijk {}|misschien {}",
@@ -58,17 +59,19 @@ AFTER = by_language(
     "après {}|après {}|après {}|ap. {}|postérieur à {}|peu après {}|{} ou après",
     "after {}|after {}|after {}|post-{}|later than {}|shortly after {}|{} or later|{} or after",
     "después de {}|después de {}|después del {}|posterior a {}|tras {}",
-    "nach {}|nach {}|nach {}|kurz nach {}|{} oder später",
+    "nach {}|nach {}|nach {}|kurz nach {}|bald nach {}|{} oder später",
     "dopo {}|dopo il {}|dopo il {}|dopo l'{}|posteriore al {}",
     "depois de {}|depois de {}|após {}|depois do {}|posterior a {}",
     "na {}|na {}|na {}|kort na {}|{} of later",
 )
-APPROXIMATE_ANYWHERE = "c. {}|c. {}|c. {}|c.{}|c {}|ca. {}|ca. {}|ca {}|circa {}|circa {}|~{}|± {}|{}~|cca {}".split(
-    "|"
+APPROXIMATE_ANYWHERE = (
+    "c. {}|c. {}|c. {}|c.{}|c {}|ca. {}|ca. {}|ca {}|circa {}|circa {}|~{}|± {}|{}~|cca {}|v.{}|ci.{}".split("|")
 )
 APPROXIMATE_ANYWHERE += "ABT {}|ABT {}|ABT {}|Abt. {}|EST {}|EST {}|Est. {}|CAL {}|CAL {}|Calc. {}".split("|")
 UNCERTAIN_ANYWHERE = "{}?|{}?|{} ?|{} (?)|{} (?)|{}(?)|{} [?]|[{}?]|?{}|{}??".split("|")
-APPROXIMATE_AND_UNCERTAIN = "c. {}?|?c.{}|ca. {} (?)|vers {} ?|um {} (?)|[ca. {}?]|ABT {}?|probably c. {}".split("|")
+APPROXIMATE_AND_UNCERTAIN = "c. {}?|?c.{}|?c.{}|ca. {} (?)|vers {} ?|um {} (?)|[ca. {}?]|ABT {}?|probably c. {}".split(
+    "|"
+)
 BEFORE_ANYWHERE = "BEF {}|BEF {}|BEF {}|Bef. {}|<{}|< {}|ante {}|../{}".split("|")
 AFTER_ANYWHERE = "AFT {}|AFT {}|AFT {}|Aft. {}|>{}|> {}|post {}|{}/..".split("|")
 # With a month or a year these are bounds. With a day they are a validity, which names that day.
@@ -104,7 +107,7 @@ DECADES = by_language(
 )
 CENTURIES = by_language(
     "{} siècle|{} siècle|{} siècle|{} s.|au {} siècle|le {} siècle|{} siècles|du {} siècle",
-    "{} century|{} century|{} century|the {} century|{}-century|{} c.|{} cent.|in the {} century|{} centuries",
+    "{} century|{} century|{} century|the {} century|{}-century|{} c.|{} C|{} cent.|in the {} century|{} centuries",
     "siglo {}|siglo {}|s. {}|el siglo {}|en el siglo {}|siglos {}|ss. {}",
     "{} Jahrhundert|{} Jahrhundert|{} Jh.|{} Jhd.|{} Jahrh.|im {} Jahrhundert|{} Jahrhunderts|{} Jhdt.",
     "{} secolo|{} secolo|secolo {}|sec. {}|{} sec.|nel {} secolo|secoli {}|secc. {}",
@@ -112,7 +115,6 @@ CENTURIES = by_language(
     "{} eeuw|{} eeuw|de {} eeuw|in de {} eeuw|{} eeuws",
 )
 CENTURY_SUFFIXES = by_language("e|e|e|ème|ème|è|°|", "th", "|||º", ".|.|.|.|tes|", "|||°", "|||º", "e|e|de|ste")
-ITALIAN_CENTURIES = "Duecento Trecento Quattrocento Cinquecento Seicento Settecento Ottocento Novecento".split()
 RANGES = by_language(
     "du {} au {}|du {} au {}|de {} à {}|de {} à {}|{} à {}|{} au {}|entre {} et {}|entre le {} et le {}",
     "from {} to {}|{} to {}|{} to {}|between {} and {}|between {} and {}|{} through {}|{} until {}|from {} till {}",

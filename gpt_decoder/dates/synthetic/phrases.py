@@ -1,32 +1,12 @@
 """What people write around dates, by language. Alternatives are separated by "|"."""
 
-LANGUAGES = ("fr", "en", "es", "de", "it", "pt", "nl")
-LOCALES = {
-    "fr": ("fr", "fr_CA", "fr_BE", "fr_CH", "fr_MA"),
-    "en": ("en", "en_GB", "en_AU", "en_CA", "en_IN", "en_ZA", "en_NZ"),
-    "es": ("es", "es_MX", "es_AR", "es_PE", "es_CL", "es_CO", "es_US"),
-    "de": ("de", "de_AT", "de_CH"),
-    "it": ("it", "it_CH"),
-    "pt": ("pt", "pt_PT"),
-    "nl": ("nl", "nl_BE"),
-}
+from ..lexicon.names import LANGUAGES
 
 
 def by_language(*alternatives: str) -> dict[str, list[str]]:
     return {language: text.split("|") for language, text in zip(LANGUAGES, alternatives, strict=True)}
 
 
-# Spellings that Babel does not have, by month number.
-EXTRA_MONTHS = {
-    "fr": {1: "janv|jvier", 2: "fév|febvrier", 5: "may", 6: "juing", 7: "jul|juilet", 8: "aoust|aoû", 10: "octbre"},
-    "en": {},
-    "es": {3: "mzo", 8: "agto", 9: "setiembre|sbre", 10: "obre", 11: "nbre", 12: "dbre"},
-    "de": {1: "Jänner|Jän|Jenner", 2: "Feber|Hornung", 3: "Mrz|Maerz|Merz", 5: "May", 6: "Juno|Juny", 7: "Julei|July"}
-    | {9: "Septbr|Sptbr|Septemb", 10: "Octbr|Oktbr|October", 11: "Novbr|Novemb", 12: "Decbr|Dezbr|December"},
-    "it": {},
-    "pt": {},
-    "nl": {3: "mrt|mar"},
-}
 ARTICLES = by_language(
     "le|le|le|ce|du|en date du|au",
     "the|the|on|on the|this",
@@ -204,15 +184,6 @@ ZONES = [
     "ET",
     "PT",
 ]
-ALTERNATIVES = by_language(
-    "{} et {}|{} ou {}|{} ou {}|les {} et {}|{} ou le {}|soit {} soit {}",
-    "{} and {}|{} or {}|{} or {}|either {} or {}",
-    "{} y {}|{} o {}|{} o {}|{} ó {}",
-    "{} und {}|{} oder {}|{} od. {}|{} u. {}|{} bzw. {}",
-    "{} e {}|{} o {}|{} oppure {}",
-    "{} e {}|{} ou {}|{} ou {}",
-    "{} en {}|{} of {}|{} of {}",
-)
 RELATIVE = by_language(
     "hier|demain|aujourd'hui|avant-hier|après-demain|{weekday} prochain|{weekday} dernier|ce soir"
     "|{day} {month} prochain"
@@ -246,23 +217,23 @@ OFFSETS_AFTER = by_language(
     "mais {span}|menos {span}",
     "plus {span}|min {span}",
 )
-SEASONS = by_language(
-    "printemps|été|automne|hiver|Noël|Pâques",
-    "spring|summer|fall|autumn|winter|Christmas|Easter",
-    "primavera|verano|otoño|invierno|Navidad",
-    "Frühjahr|Sommer|Herbst|Winter|Weihnachten|Ostern",
-    "primavera|estate|autunno|inverno|Natale",
-    "primavera|verão|outono|inverno|Natal",
-    "lente|zomer|herfst|winter|Kerstmis",
+FEASTS = by_language(
+    "Noël|Pâques|Toussaint",
+    "Christmas|Easter",
+    "Navidad|Pascua",
+    "Weihnachten|Ostern|Pfingsten",
+    "Natale|Pasqua",
+    "Natal|Páscoa",
+    "Kerstmis|Pasen",
 )
 PERIODS = by_language(
-    "T{n}|{n}e trimestre|semaine {week}|S{week}|{n}e {weekday} de {month}",
-    "Q{n}|H{n}|week {week}|FY|{nth} quarter of|{nth} {weekday} of {month}|{nth} week of {month}",
-    "T{n}|{n}º trimestre de|semana {week} de|{nth} {weekday} de {month} de",
-    "Q{n}|{n}. Quartal|KW {week}|{n}. {weekday} im {month}",
-    "T{n}|{n}° trimestre|settimana {week}|{nth} {weekday} di {month}",
-    "T{n}|{n}º trimestre de|semana {week} de|{nth} semana de {month} de",
-    "K{n}|{n}e kwartaal|week {week}|{nth} {weekday} van {month}",
+    "semaine {week}|S{week}|{n}e {weekday} de {month}",
+    "week {week}|FY|{nth} {weekday} of {month}|{nth} week of {month}",
+    "semana {week} de|{nth} {weekday} de {month} de",
+    "KW {week}|{n}. {weekday} im {month}",
+    "settimana {week}|{nth} {weekday} di {month}",
+    "semana {week} de|{nth} semana de {month} de",
+    "week {week}|{nth} {weekday} van {month}",
 )
 STREETS = by_language(
     "rue du|avenue du|place du|boulevard du|allée du|av. du|bd du|rue",

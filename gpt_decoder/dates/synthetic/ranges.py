@@ -9,7 +9,7 @@ from .formats import Example, Writer
 from .phrases import DAY_TO_MONTH
 
 
-def _link(writer: Writer, *ends: str, worded: float = 0.45) -> str:
+def link(writer: Writer, *ends: str, worded: float = 0.45) -> str:
     if writer.chance(worded):
         shape = writer.random.choice(phrases.RANGES_ANYWHERE) if writer.chance(0.2) else writer.pick(phrases.RANGES)
     else:  # a bare dash would be lost among those of the dates themselves
@@ -25,12 +25,12 @@ def years(start: Writer, end: Writer) -> Example:
     """1914-1918; 1914-18."""
     first, second = str(start.year), str(end.year)
     if start.chance(0.3) and first[:2] == second[:2] and (end.year % 100 > 12 or start.year % 100 < 12):
-        second = second[3:] if first[2] == second[2] and start.year % 100 > 11 and start.chance(0.3) else second[2:]
+        second = second[3:] if first[2] == second[2] and start.chance(0.4) else second[2:]
         if len(second) == 1:
             return f"{first}-{second}", f"{first}:{second}"
         text = start.random.choice(("{}-{}",) * 6 + ("{}/{}", "{}/{}", "{} - {}", "{}-'{}")).format(first, second)
     else:
-        text = f"{first}/{second}" if start.chance(0.08) else _link(start, first, second, worded=0.4)
+        text = f"{first}/{second}" if start.chance(0.08) else link(start, first, second, worded=0.4)
     return text, f"{first}:{second}"
 
 
@@ -42,11 +42,11 @@ def months(start: Writer, end: Writer) -> Example:
         if start.chance(0.93):
             start.month, end.month = sorted(start.random.sample(range(1, 13), 2))
         names = start.month_name(shortened), end.month_name(shortened)
-        text = ("/".join(names) if start.chance(0.07) else _link(start, *names, worded=0.3)) + _of_year(end)
+        text = ("/".join(names) if start.chance(0.07) else link(start, *names, worded=0.3)) + _of_year(end)
     elif start.chance(0.12):
-        text = _link(start, *(f"{each.month:02}/{each.year}" for each in (start, end)))
+        text = link(start, *(f"{each.month:02}/{each.year}" for each in (start, end)))
     else:
-        text = _link(start, *(each.month_name(shortened) + _of_year(each) for each in (start, end)))
+        text = link(start, *(each.month_name(shortened) + _of_year(each) for each in (start, end)))
     return text, ":".join(f"{each.year}-{each.month:02}" for each in (start, end))
 
 
@@ -63,17 +63,17 @@ def days(start: Writer, end: Writer) -> Example:
     first_month, second_month = start.month_name(shortened), end.month_name(shortened)
     if start.chance(0.06):
         lead = f"{start.day:02}." + ("" if one_month else f"{start.month:02}.")
-        text = _link(start, lead, f"{end.day:02}.{end.month:02}.{end.year}", worded=0.3)
+        text = link(start, lead, f"{end.day:02}.{end.month:02}.{end.year}", worded=0.3)
     elif start.language == "en" and start.chance(0.6):
         second = second if one_month else f"{second_month} {second}"
         text = (
-            _link(start, f"{first_month} {first}", second, worded=0.2)
+            link(start, f"{first_month} {first}", second, worded=0.2)
             + start.random.choice((", ", ", ", " "))
             + str(end.year)
         )
     else:
         first = first if one_month else f"{first}{to_month}{first_month}"
-        text = _link(start, first, f"{second}{to_month}{second_month}") + _of_year(end)
+        text = link(start, first, f"{second}{to_month}{second_month}") + _of_year(end)
     return text, f"{start.transcript()}:{end.transcript()}"
 
 
@@ -89,7 +89,7 @@ def whole_dates(start: Writer, end: Writer) -> Example:
     if {":", "="} & set(first[1] + second[1]):
         return first
     is_iso = first[0] == first[1] and "-" in first[0] and start.chance(0.4)
-    text = f"{first[0]}/{second[0]}" if is_iso else _link(start, first[0], second[0], worded=0.55)
+    text = f"{first[0]}/{second[0]}" if is_iso else link(start, first[0], second[0], worded=0.55)
     return text, f"{first[1]}:{second[1]}"
 
 
@@ -98,7 +98,7 @@ def decades(start: Writer, end: Writer) -> Example:
     end.year = min(start.year + 10 * start.random.choice((1, 1, 1, 2, 3, 5)), 2199)
     shape, numbers = start.pick(phrases.DECADES), [str(each.year // 10 * 10) for each in (start, end)]
     if shape.endswith(("s", "er")):
-        text = _link(start, *(shape[shape.index("{") :].format(number) for number in numbers), worded=0.25)
+        text = link(start, *(shape[shape.index("{") :].format(number) for number in numbers), worded=0.25)
     else:
         text = shape.format("-".join(numbers))
     return text, f"{start.year // 10}x:{end.year // 10}x"
@@ -113,11 +113,11 @@ def centuries(start: Writer, end: Writer) -> Example:
     if start.chance(0.15):
         part = start.pick(phrases.PART_OF), start.pick(phrases.PART_OF)
         first = shape.format(first) if start.chance(0.5) or not shape.startswith("{") else first
-        text = _link(start, f"{part[0]} {first}", f"{part[1]} {shape.format(second)}", worded=0.2)
+        text = link(start, f"{part[0]} {first}", f"{part[1]} {shape.format(second)}", worded=0.2)
     elif start.chance(0.15):
-        text = _link(start, shape.format(first), shape.format(second))
+        text = link(start, shape.format(first), shape.format(second))
     else:
-        text = shape.format(f"{first}/{second}" if start.chance(0.12) else _link(start, first, second, worded=0.1))
+        text = shape.format(f"{first}/{second}" if start.chance(0.12) else link(start, first, second, worded=0.1))
     return text, ":".join(f"c{each:02}{'*' * bool(word)}" for each, word in zip(ranks, part, strict=True))
 
 
@@ -133,7 +133,7 @@ def date_range(start: Writer) -> Example:
         about = random.choice(("c. {}", "ca. {}", "vers {}", "um {}", "ABT {}"))
         shapes = random.choice(((about, about), ("{}", about), ("{}?", "{}"), ("{}?", "{}?"), ("{} (?)", "{}")))
         marks = ["~" if shape == about else "?" * ("?" in shape) for shape in shapes]
-        text = _link(start, shapes[0].format(start.year), shapes[1].format(end.year), worded=0.25)
+        text = link(start, shapes[0].format(start.year), shapes[1].format(end.year), worded=0.25)
         return text, f"{start.year}{marks[0]}:{end.year}{marks[1]}"
     text, transcript = style(start, end)
     if ":" in transcript and start.chance(0.33 if style in (years, decades) else 0.1):

@@ -8,17 +8,20 @@ from babel.dates import format_timedelta
 from babel.numbers import format_currency
 from babel.units import format_unit
 
+from ..lexicon.names import fold, month_names, months_near, weekday_names
+from ..lexicon.old_words import REPUBLICAN_MONTHS
 from ..transcript import INCOMPLETE, NOT_A_DATE, SEVERAL
 from . import clock, partial, phrases
 from .asides import COUNTERS
 from .formats import SEPARATORS, Example, Writer
+from .inventory_phrases import OR
 from .noise import typo
 from .old_forms import old_month_name
-from .old_words import REPUBLICAN_MONTHS, roman
 from .partial import approximately
 from .partial_phrases import AFTER_ANYWHERE, BEFORE_ANYWHERE, CENTURIES, DECADES, RANGES
+from .parts import season_name
 from .ranges import date_range
-from .words import fold, in_words, month_names, months_near, ordinary_word, weekday_names
+from .words import in_words, ordinary_word
 
 
 def _any_date(writer: Writer) -> str:
@@ -48,7 +51,7 @@ def incomplete(writer: Writer) -> Example:
     unknown = random.choice(("??", "xx", "__", "?", "--"))
     period = writer.pick(phrases.PERIODS).format(
         n=writer.day % 4 + 1,
-        week=random.randint(1, 53),
+        week=random.randint(3, 53),
         weekday=weekday,
         month=month,
         nth=in_words(random, writer.day % 4 + 1, writer.language, "ordinal"),
@@ -73,7 +76,8 @@ def incomplete(writer: Writer) -> Example:
         f"{writer.month}/{writer.day}",
         f"{writer.day:02}.{writer.month:02}.",
         f"{full_weekday} {max(writer.day, 13)} {writer.year}",
-        f"{writer.pick(phrases.SEASONS)} {year}",
+        f"{writer.pick(phrases.FEASTS)} {year}",
+        season_name(writer, writer.day % 4 + 1) + random.choice(("", f" {writer.year % 100:02}")),
         f"{period} {year}",
         f"{period} {year}",
         f"{writer.year}-W{random.randint(1, 52):02}{random.choice(('', '-1', '-3', '-5'))}",
@@ -84,10 +88,10 @@ def incomplete(writer: Writer) -> Example:
         f"{writer.day:02}/{writer.month:02}/{str(writer.year)[:3]}",
         f"{writer.day}{separator}{writer.month}{separator}{writer.year % 10}",
         f"{writer.day} {old_month_name(writer)}",
-        random.choice((f"{writer.day} {republican}", f"{republican} an {roman(writer.month)}", f"an {writer.month}")),
+        random.choice((f"{writer.day} {republican}", republican)),
         writer.pick(DECADES).format(random.choice(("", "'")) + str(writer.year % 100 // 10 * 10).zfill(2)),
-        approximately(writer).format(random.choice((day_and_month, writer.year % 900 + 100))),
-        random.choice(BEFORE_ANYWHERE + AFTER_ANYWHERE).format(random.choice((day_and_month, writer.year % 900 + 100))),
+        approximately(writer).format(random.choice((day_and_month, writer.year % 200 + 10))),
+        random.choice(BEFORE_ANYWHERE + AFTER_ANYWHERE).format(random.choice((day_and_month, writer.year % 200 + 10))),
     )
     return random.choice(texts), INCOMPLETE
 
@@ -134,7 +138,7 @@ def several(writer: Writer) -> Example:
     random = writer.random
     other = replace(writer, day=(writer.day + random.randrange(20)) % 31 + 1)
     later = replace(other, month=random.randint(1, 12), year=writer.year + random.choice((0, 0, 1, 7, 60)))
-    link = writer.pick(phrases.ALTERNATIVES) if writer.chance(0.9) else "{} & {}"
+    link = writer.pick(OR)
     kind = random.random()
     if kind < 0.03:
         pair = (f"{each.year}{each.month:02}{each.day:02}" for each in (writer, later))
@@ -144,7 +148,7 @@ def several(writer: Writer) -> Example:
         first, second = style(writer)[0], style(later)[0] if writer.chance(0.8) else _any_date(later)
         if writer.chance(0.55):
             word = ordinary_word(random, writer.language)
-            link = random.choice(("{} {}", "{}, {}", "{}; {}", "{} / {}", "{} ({})", f"{{}}, {word} {{}}"))
+            link = random.choice(("{} {}", "{} / {}", "{} ({})", f"{{}}, {word} {{}}"))
         return link.format(first, second), SEVERAL
     days = link.format(writer.any_day(0.05), other.any_day(0.05))
     month, year, next_year = writer.month_name(), writer.year, later.year + 1
@@ -169,7 +173,7 @@ def several(writer: Writer) -> Example:
         *[link.format(year, random.choice((next_year, next_year, next_year % 100)))] * 2,
         approximately(writer).format(link.format(year, next_year)),
         link.format(f"{writer.day} {month} {year}", next_year),
-        random.choice(("{}, {}", "{}; {}", "{} ({})", "{} {}")).format(year, next_year),
+        random.choice(("{} ({})", "{} {}")).format(year, next_year),
         approximately(writer).format(year)
         + f"{random.choice(',;')} {ordinary_word(random, writer.language)} {next_year}",
         writer.pick(CENTURIES).format(
@@ -186,8 +190,10 @@ def quantity(writer: Writer) -> Example:
         (writer.pick(COUNTERS), writer.pick(COUNTERS), "Inv.", "Inv.-Nr.", "lot n°", "ID", "cote", "$")
     )
     unit = random.choice(phrases.UNITS) if writer.chance(0.7) else ordinary_word(random, writer.language)
-    amount = random.choice((writer.year,) * 4 + (f"{writer.year}-{writer.year + writer.day}",))
-    if writer.chance(0.5):
+    amount = random.choice((writer.year,) * 4 + (f"{writer.year}-{writer.year + writer.day}", writer.year % 900 + 100))
+    if writer.chance(0.2):
+        return f"{writer.pick(RANGES).format(writer.year, writer.year + 50 * writer.month)} {unit}", NOT_A_DATE
+    if writer.chance(0.45):
         return f"{label} {amount}", NOT_A_DATE
     return (approximately(writer) if writer.chance(0.15) else "{}").format(f"{amount} {unit}"), NOT_A_DATE
 
@@ -249,6 +255,9 @@ def number(writer: Writer) -> Example:
         "N.NN",
         "N,N",
         "N-N",
+        "NN./",
+        "NN.",
+        "NNN-NNN",
         "N m",
         "NN km",
     )

@@ -40,6 +40,7 @@ REPUBLICAN_MONTHS = (
     "vendémiaire brumaire frimaire nivôse pluviôse ventôse germinal floréal prairial messidor thermidor fructidor "
     "complémentaire"  # the five or six days that end the year
 ).split()
+ITALIAN_CENTURIES = "duecento trecento quattrocento cinquecento seicento settecento ottocento novecento".split()
 
 
 def roman(number: int) -> str:

@@ -1,0 +1,1 @@
+"""Checks a transcript against its text both ways: it invented nothing, and it dropped nothing that matters."""
