@@ -64,8 +64,9 @@ def _excuse_corrections(text: Text, dates: list[Date]) -> None:
         if token.kind is Kind.THAT_IS and (is_set_off or not token.weak) and text.touches(index, 1):
             replaced = {name for date in dates for name, place in date.fields.items() if place > index}
             start = text.beyond(index, -1, DATE_PARTS | TRANSPARENT) + 1
-            before = (each for each in text.tokens[start:index] if each.kind in DATE_PARTS)
-            text.excuse(each for each in before if _field_shown(each) in replaced)
+            for each in text.tokens[start:index]:
+                if each.kind in DATE_PARTS and _field_shown(each) in replaced:
+                    each.kind = Kind.FILLER  # A "vers" before it then touches the corrected date.
 
 
 def _excuse_patterns(text: Text, dates: list[Date]) -> None:
@@ -170,9 +171,10 @@ def _is_harmless_word(text: Text, index: int, is_day: bool) -> bool:
 
 def _misspelt_months(text: Text, dates: list[Date]) -> Iterator[int]:
     for date in dates:
-        before = text.beyond(date.anchor, -1, [Kind.FILLER])
-        if date.bare.isdecimal() and text.kind(before) is Kind.WORD and is_like_a_month(text.word(before)):
-            yield before
+        for index in (text.neighbour(date.anchor, step) for step in (-1, 1) if date.bare.isdecimal()):
+            is_beside = text.kind(index) is Kind.WORD and text.in_one_clause(index, date.anchor)
+            if is_beside and is_like_a_month(text.word(index)):
+                yield index
 
 
 def dropped_parts(text: Text, dates: list[Date]) -> Iterator[int]:

@@ -137,11 +137,11 @@ CUES = {
     """,
     Kind.FILLER: """
         le la les l un une du de des d en au aux a dans ce cet cette et que qu an annee jour mois courant durant pendant
-        cours peu bien juste apres_midi millesime date datation er re ere eme ieme e nde sic the of in on at this and
-        than year years day month during shortly soon just well slightly little bit very sometime st nd rd th s our lord
-        el los las del al y o dia dias mes ano poco fecha ro ero do mo der die das den dem im am vom von zum und u als
-        jahr jahrgang jahre jahres jahren tag monats kurz bald weit etwas sehr datierung ter ten te tes sten t tn il lo
-        gli i di da nel nell negli della dell all alla ai anno giorno mese data datazione li addi os as aos em no nos
+        cours peu bien juste apres_midi millesime grace date datation er re ere eme ieme e nde sic the of in on at this
+        and than year years day month during shortly soon just well slightly little bit very sometime st nd rd th s our
+        lord el los las del al y o dia dias mes ano poco fecha ro ero do mo der die das den dem im am vom von zum und u
+        als jahr jahrgang jahre jahres jahren tag monats kurz bald weit etwas sehr datierung ter ten te tes sten t tn il
+        lo gli i di da nel nell negli della dell all alla ai anno giorno mese data datazione li addi os as aos em no nos
         dos ao pouco feira het op van dan jaar dag maand kort zijn ste datering mensis ao domini
     """,
 }
