@@ -16,7 +16,7 @@ from . import limits
 
 STATIC = Path(__file__).with_name("static")
 DRAWINGS = Path(display.__file__).with_name("drawings.css")
-LIMITS = {"messages": limits.SENT_MESSAGES, "requestBytes": limits.REQUEST_BYTES, "conversations": limits.CONVERSATIONS}
+LIMITS = {"messages": limits.SENT_MESSAGES, "requestBytes": limits.REQUEST_BYTES}
 CONFIG = f"export const STRINGS = {compact_json(STRINGS)};\nexport const LIMITS = {compact_json(LIMITS)};\n"
 # The address changes with the contents, so that no browser runs an old script against a new server.
 _contents = b"".join(file.read_bytes() for file in [*sorted(STATIC.glob("*.*")), DRAWINGS]) + CONFIG.encode()

@@ -65,6 +65,18 @@ def talk(page, *questions):
         answered(page, count)
 
 
+def store(page, texts):
+    page.evaluate("sessionStorage.clear()")
+    page.evaluate("(all) => Object.entries(all).map(([key, text]) => localStorage['gpt-decoder:' + key] = text)", texts)
+    reload(page)
+
+
+def downloaded(page, key):
+    with page.expect_download() as download:
+        press(page, words(key))
+    return download.value.path()
+
+
 def reaches(page, panel, state="done"):
     expect(page.locator(f"#{panel}")).to_have_attribute("data-state", state)
 

@@ -4,7 +4,7 @@ import json
 import threading
 
 import pytest
-from browsing import MARKUP, Wire, answered, button, field, press, reload, send, talk, unfold, words
+from browsing import MARKUP, Wire, answered, button, downloaded, field, press, reload, send, store, talk, unfold, words
 from playwright.sync_api import expect
 from support import wait_until
 
@@ -36,17 +36,6 @@ def clipboard(page, pressed):
     pressed.click()
     expect(pressed).to_have_text("Copied")
     return page.evaluate("navigator.clipboard.readText()")
-
-
-def store(page, texts):
-    page.evaluate("(all) => Object.entries(all).map(([key, text]) => localStorage['gpt-decoder:' + key] = text)", texts)
-    reload(page)
-
-
-def downloaded(page, key):
-    with page.expect_download() as download:
-        press(page, words(key))
-    return download.value.path()
 
 
 @pytest.fixture
@@ -106,7 +95,7 @@ def test_a_hostile_reply_runs_nothing_and_loads_nothing(visit, app, script):
     for _ in ("as it came", "from storage"):
         expect(page.locator(".markdown")).to_contain_text("<script>alert(1)</script>")
         names = page.locator(".markdown *").evaluate_all("(all) => all.map((each) => each.localName)")
-        assert set(names) == {"p", "br", "a", "div", "span", "button", "pre", "code"}
+        assert set(names) == {"p", "a", "div", "span", "button", "pre", "code"}
         expect(page.locator(".markdown button")).to_have_text(["Copy"])
         assert page.locator(".markdown a").get_attribute("href") == f"{app.url}%22onclick=%22alert(6)"
         reload(page)
@@ -251,7 +240,7 @@ def test_two_windows_add_to_one_conversation(visit, app, script):
 
 
 def test_a_long_conversation_sends_its_newest_messages(visit, script):
-    page, exchanges = visit(), [{"question": str(number), "reply": {"text": "*a*"}} for number in range(60)]
+    page, exchanges = visit(), [{"question": str(number), "reply": {"text": "*ah*"}} for number in range(60)]
     store(page, {"conversation.a": json.dumps({"exchanges": exchanges}), "chat.open": '"a"'})
     expect(page.locator(".reply em")).to_have_count(60)
     send(page, "More")

@@ -24,10 +24,10 @@ from gpt_decoder.dates.tables.limits import MAX_FILE_BYTES, MESSAGES
 from gpt_decoder.display.language import STRINGS
 from gpt_decoder.ui import limits
 from gpt_decoder.ui.app import load_models
-from gpt_decoder.ui.chat.markdown import render
 from gpt_decoder.ui.compare.layout import DEFAULTS
 from gpt_decoder.ui.errors import Refusal
 from gpt_decoder.ui.gates import Gate
+from gpt_decoder.ui.markdown.rendering import render
 from gpt_decoder.ui.models import Models
 
 SHORT = {"max_new_tokens": 12, "strategy": "greedy", "api_name": "/chat"}

@@ -14,9 +14,9 @@ from ...display.markup import hint
 from ...loading.downloads import copy_on_disk
 from .. import limits
 from ..errors import Refusal, reporting
+from ..markdown.rendering import render
 from ..page import Page, waiting
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
-from . import markdown
 from .layout import DEFAULTS, READS
 
 Messages = list[dict[str, str]]
@@ -44,6 +44,12 @@ def sampling_for(request: Request) -> Sampling:
     settings = limits.checked_settings({name: given[name] for name in limits.SETTINGS if name in given})
     greedy: dict[str, Any] = {"temperature": 0} if strategy == "greedy" else {}
     return Sampling(**{name: value for name, value in settings.items() if name in read} | greedy)
+
+
+def system_prompt_for(request: Request) -> str:
+    """Return the visitor's system prompt, or the model's default if they gave none."""
+    system = limits.checked_text(request["system_prompt"], limits.MESSAGE_CHARACTERS, may_be_empty=True)
+    return system if system.strip() else profile(request["model"]).system_prompt.get(request["language"], "")
 
 
 def figures(reply: Reply) -> Words:
@@ -78,10 +84,9 @@ class Chat:
     def answer(self, request: Request) -> Iterator[Words | Reply]:
         """Yields what it is waiting for, and then the reply as it grows."""
         model = limits.checked_choice(say("app.model"), request["model"], self.page.models.names)
-        language = limits.checked_choice(say("app.language"), request["language"], LANGUAGES)
+        limits.checked_choice(say("app.language"), request["language"], LANGUAGES)
         messages, known = checked_messages(request["messages"]), profile(model)
-        system = limits.checked_text(request["system_prompt"], limits.MESSAGE_CHARACTERS, may_be_empty=True)
-        if system := system if system.strip() else known.system_prompt.get(language, ""):
+        if system := system_prompt_for(request):
             messages.insert(0, {"role": "system", "content": system})
         sampling, thinking = sampling_for(request), bool(request["thinking"]) and known.thinks
         sampling = replace(sampling, max_new_tokens=sampling.max_new_tokens + thinking * limits.THINKING_TOKENS)
@@ -108,11 +113,12 @@ class Chat:
                     "thought": thought,
                     "written": reply.text if text != reply.text else "",  # with its thinking, to continue from
                     "plain": plain,
+                    "system": "" if plain else system_prompt_for(request),  # what the model was really given
                     "ending": reply.finish_reason,
                     "figures": figures(reply),
                     "dropped": reply.dropped_messages,
                 },
-                "html": "" if plain else markdown.render(text),
+                "html": "" if plain else render(text),
             }
 
     def on_render(self, request: Request) -> Iterator[Update]:
@@ -122,9 +128,7 @@ class Chat:
             raise Refusal("error.bad_conversation")
         with self.page.gates.markdown.ticket() as places:
             yield from waiting(places)
-            yield {
-                "htmls": [markdown.render(limits.checked_text(text, limits.REPLY_CHARACTERS, True)) for text in texts]
-            }
+            yield {"htmls": [render(limits.checked_text(text, limits.REPLY_CHARACTERS, True)) for text in texts]}
 
     def on_model(self, request: Request) -> Iterator[Update]:
         """Nothing is fetched for this. A model that only continues text must not be passed off as one that chats."""

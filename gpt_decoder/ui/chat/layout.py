@@ -6,7 +6,6 @@ from typing import Any
 from ...chat.catalog import profile
 from ...display.language import Words, in_each, say
 from ...display.markup import Markup, compact_json, hint, tag
-from .. import limits
 from ..controls import button, field, fold, group, model_choice, named, panel, radios, slider
 
 # What each strategy reads, beside the repetition penalty and the length. The page disables the other settings.
@@ -36,7 +35,15 @@ def _history() -> Markup:
         button("chat.new", "new"),
         tag("h2", say("chat.past")),
         tag("ul", id="past"),
-        hint(say("chat.kept", count=limits.CONVERSATIONS)),
+        tag(
+            "div",
+            tag("div", role="status"),
+            button("chat.restore", "restore", class_="quiet strong", data_repeats=""),
+            button("chat.forget_deleted", "forget-deleted", class_="quiet"),
+            id="deleted",
+            hidden="",
+        ),
+        hint(say("chat.kept")),
         group(
             "stack",
             button("chat.save_markdown", "save-markdown", class_="quiet"),
@@ -84,6 +91,7 @@ def _settings(model: str) -> Markup:
         "div",
         tag("h2", say("chat.settings")),
         field(say("chat.system"), tag("textarea", name="system_prompt", rows=3)),
+        group("examples", data_aside="system_prompt"),
         radios("strategy", say("chat.strategy"), named("chat", *READS), "sampling"),
         slider("temperature", known.temperature),
         slider("top_p", known.top_p),

@@ -2,9 +2,9 @@
 
 import * as conversations from "./conversations.js";
 import { copy, download, isEnter, onActions, onEnter, patch, showStatus, tag } from "./dom.js";
+import { asJsonLines, asMarkdown } from "./downloads.js";
 import { Fields } from "./fields.js";
 import { Panel } from "./panel.js";
-import * as store from "./store.js";
 import { Talk } from "./talk.js";
 import { inEach, language, say, word } from "./words.js";
 
@@ -23,7 +23,7 @@ function connectSettings(root, fields) {
     const buttons = examples.map((words) => tag("button", { type: "button", "data-action": "example" }, words));
     root.querySelector("#think").hidden = !thinks;
     word(fields.control("system_prompt"), placeholder, "placeholder");
-    patch(root.querySelector(".examples"), buttons);
+    patch(root.querySelector("#welcome .examples"), buttons);
   }
 
   function disableIgnored() {
@@ -43,6 +43,8 @@ function connectSettings(root, fields) {
   disableIgnored();
   return () => {
     const values = fields.values(...fields.names.filter((name) => name !== "message"));
+    // The system prompt is sent even while it is disabled: the answer that enables it again may be on its way.
+    values.system_prompt = fields.get("system_prompt");
     return { ...values, language, thinking: values.thinking && profile().thinks };
   };
 }
@@ -80,15 +82,34 @@ export function start(root) {
     action("save-markdown").hidden = action("save-jsonl").hidden = !talk.exchanges.length;
     action("delete-all").hidden = !past.length;
     patch(root.querySelector("#past"), past.map((each) => pastConversation(each, talk.conversation)));
+    showDeleted();
   }
 
-  function remove(deleted) {
-    if (deleted.some(({ id }) => id === talk.conversation.id)) talk.open(conversations.blank());
-    deleted.forEach(conversations.remove);
+  function showDeleted() {
+    const deletions = conversations.deletions();
+    const latest = deletions.at(-1);
+    root.querySelector("#deleted").hidden = !latest;
+    if (!latest) return;
+    const values = { title: conversations.title(latest[0]), count: latest.length };
+    const lines = [say(latest.length > 1 ? "chat.deleted_many" : "chat.deleted", values)];
+    if (deletions.length > 1) lines.push(say("chat.earlier_deletions", { count: deletions.length - 1 }));
+    patch(root.querySelector("#deleted [role=status]"), lines.map((words) => tag("p", {}, words)));
+  }
+
+  function remove(isDeleted) {
+    if (isDeleted(talk.conversation)) talk.stop(); // so that the reply so far can be restored too
+    const deleted = conversations.all().filter(isDeleted);
+    if (isDeleted(talk.conversation)) talk.open(conversations.blank());
+    conversations.remove(deleted);
     root.querySelector("#announcer").textContent = "";
     showState();
-    const restore = () => (deleted.forEach(conversations.save), talk.reopen(deleted[0]));
-    showStatus(talk.status, say("chat.deleted"), { key: "chat.restore", act: restore });
+    action("restore").focus();
+  }
+
+  function saveForTraining() {
+    download("conversation.jsonl", asJsonLines(talk.conversation));
+    if (talk.exchanges.some(({ reply }) => conversations.isWhole(reply))) return;
+    showStatus(talk.status, say("chat.nothing_to_learn"), { kind: "stopped" });
   }
 
   // These buttons go away once pressed, so the keyboard goes back to the box. On a phone that would cover the reply.
@@ -108,13 +129,18 @@ export function start(root) {
     "cancel-edit": thenType(() => talk.cancelEdit()),
     "send-edit": thenType(() => talk.sendEdit()),
     copy: (pressed) => copy(talk.exchanges[indexOf(pressed)].reply.text, pressed),
+    "as-written": (pressed) => talk.transcript.toggleAsWritten(indexOf(pressed)),
+    "previous-version": (pressed) => talk.step(indexOf(pressed), -1),
+    "next-version": (pressed) => talk.step(indexOf(pressed), 1),
     "copy-code": (pressed) => copy(pressed.closest(".code-block").querySelector("code").textContent, pressed),
     new: thenType(() => talk.startNew()),
     open: thenType(({ dataset }) => (talk.stop(), talk.reopen(conversations.load(dataset.id) ?? conversations.blank()))),
-    delete: thenType(({ dataset }) => remove(conversations.all().filter(({ id }) => id === dataset.id))),
-    "delete-all": thenType(() => remove(conversations.all())),
-    "save-markdown": () => download("conversation.md", conversations.asMarkdown(talk.conversation)),
-    "save-jsonl": () => download("conversation.jsonl", conversations.asJsonLines(talk.conversation)),
+    delete: ({ dataset }) => remove(({ id }) => id === dataset.id),
+    "delete-all": () => remove(() => true),
+    restore: thenType(() => talk.reopen(conversations.restore()[0])),
+    "forget-deleted": thenType(() => (conversations.forgetDeleted(), showState())),
+    "save-markdown": () => download("conversation.md", asMarkdown(talk.conversation)),
+    "save-jsonl": saveForTraining,
   };
   onActions(root, actions);
   onEnter(box, () => talk.send());
@@ -125,11 +151,8 @@ export function start(root) {
   });
 
   // What another window of this browser has saved.
-  conversations.watch((id) => {
-    if (id === talk.conversation.id && !talk.busy) talk.open(conversations.load(id) ?? conversations.blank());
-    else showState();
-  });
+  conversations.watch((id) => (id === talk.conversation.id ? talk.changedElsewhere() : showState()));
 
-  talk.open(conversations.load(store.read("chat.open")) ?? conversations.blank());
+  talk.resume();
   about.run();
 }

@@ -1,39 +1,50 @@
-// Conversations as the browser keeps them: {id, updated, model, system, exchanges: [{question, reply}]}.
-// Each has a key of its own, so that two windows do not write over each other's.
+// Conversations as the browser keeps them: {id, updated, model, system, exchanges}.
+// An exchange is {question, reply, before, after}. The last two list its other versions, each a {question, reply}.
+// Each conversation has a key of its own, so that two windows do not write over each other's.
 
 import { LIMITS } from "./config.js";
 import { shortened } from "./fields.js";
 import { randomName } from "./jobs.js";
 import * as store from "./store.js";
-import { isWords, language, say } from "./words.js";
+import { isWords } from "./words.js";
 
 const KEY = "conversation.";
+const DELETED = "chat.deleted"; // a list of deletions, each a list of conversations
 const text = (value) => (typeof value === "string" ? value : "");
+const list = (value) => (Array.isArray(value) ? value : []);
 
 export function blank() {
   return { id: randomName(), updated: 0, model: "", system: "", exchanges: [] };
 }
 
-function checkedReply(reply) {
+/** `system` is the conversation's. It stands in for that of a reply from before each reply kept its own. */
+function checkedReply(reply, system) {
   return {
     text: text(reply?.text),
     thought: text(reply?.thought),
     written: text(reply?.written),
     plain: reply?.plain === true,
+    system: text(reply?.system ?? (reply?.plain ? "" : system)),
     ending: ["eos", "stop", "length", "stopped"].includes(reply?.ending) ? reply.ending : "",
     figures: isWords(reply?.figures) && reply.figures,
     dropped: Number.isInteger(reply?.dropped) ? reply.dropped : 0,
   };
 }
 
-export function load(id) {
-  const stored = store.read(KEY + id);
-  if (!Array.isArray(stored?.exchanges)) return null;
-  const exchanges = stored.exchanges
-    .filter((exchange) => text(exchange?.question))
-    .map(({ question, reply }) => ({ question, reply: checkedReply(reply) }));
-  const [model, system] = [text(stored.model), text(stored.system)];
+function checked(id, stored) {
+  const [model, system] = [text(stored?.model), text(stored?.system)];
+  const asked = (all) => list(all).filter((each) => text(each?.question));
+  const version = ({ question, reply }) => ({ question, reply: checkedReply(reply, system) });
+  const exchanges = asked(stored?.exchanges).map((each) => ({
+    ...version(each),
+    before: asked(each.before).map(version),
+    after: asked(each.after).map(version),
+  }));
   return exchanges.length ? { id, updated: Number(stored.updated) || 0, model, system, exchanges } : null;
+}
+
+export function load(id) {
+  return checked(id, store.read(KEY + id));
 }
 
 /** The newest first. */
@@ -42,13 +53,32 @@ export function all() {
   return loaded.filter(Boolean).sort((one, other) => other.updated - one.updated);
 }
 
-export function remove({ id }) {
-  store.write(KEY + id, null);
-}
-
 export function save(conversation) {
   store.write(KEY + conversation.id, conversation.exchanges.length ? conversation : null);
-  if (store.keys(KEY).length > LIMITS.conversations) all().slice(LIMITS.conversations).forEach(remove);
+}
+
+/** What can still be restored, the latest deletion last. It is kept until this window is closed. */
+export function deletions() {
+  const each = (deleted) => list(deleted).map((stored) => checked(text(stored?.id), stored)).filter(Boolean);
+  return list(store.read(DELETED)).map(each).filter((deleted) => deleted.length);
+}
+
+export function remove(deleted) {
+  store.writeHere(DELETED, [...deletions(), deleted]);
+  for (const { id } of deleted) store.write(KEY + id, null);
+}
+
+/** Undo the latest deletion, and return its conversations. */
+export function restore() {
+  const left = deletions();
+  const restored = left.pop().map((each) => (load(each.id) ? { ...each, id: randomName() } : each));
+  restored.forEach(save);
+  store.writeHere(DELETED, left);
+  return restored;
+}
+
+export function forgetDeleted() {
+  store.writeHere(DELETED, null);
 }
 
 export function watch(changed) {
@@ -57,6 +87,15 @@ export function watch(changed) {
 
 export function title({ exchanges }) {
   return shortened(exchanges[0].question);
+}
+
+/** Every version of an exchange, the oldest first. */
+export function versions({ question, reply, before, after }) {
+  return [...before, { question, reply }, ...after];
+}
+
+export function isWhole(reply) {
+  return ["eos", "stop"].includes(reply.ending);
 }
 
 /** Thinking is left out: a model does not see its own in later turns. */
@@ -73,21 +112,4 @@ export function newest(all) {
   const tooLarge = () => new Blob([JSON.stringify(kept)]).size > LIMITS.requestBytes / 2;
   while (kept.length > LIMITS.messages || (kept.length > 2 && tooLarge())) kept = kept.slice(2);
   return kept;
-}
-
-/** One line of what `gpt-decoder train` reads. */
-export function asJsonLines({ system, exchanges }) {
-  const opening = system ? [{ role: "system", content: system }] : [];
-  return `${JSON.stringify({ messages: [...opening, ...messages(exchanges)] })}\n`;
-}
-
-export function asMarkdown({ system, exchanges }) {
-  const section = (key, body) => `## ${say(key)[language]}\n\n${body}\n`;
-  // A reply that was cut inside a block of code would swallow all that follows.
-  const closed = (body) => (body.match(/^ *```/gm)?.length % 2 ? `${body}\n\`\`\`` : body);
-  const turns = exchanges.flatMap(({ question, reply }) => [
-    section("chat.you", closed(question)),
-    section("app.model", closed(reply.text)),
-  ]);
-  return [...(system ? [section("chat.system", system)] : []), ...turns].join("\n");
 }

@@ -49,11 +49,11 @@ export function patch(parent, children) {
   olds.slice(news.length).forEach((old) => old.remove());
 }
 
-/** Calls actions[name](button) for a button with data-action="name". A double click counts once. */
+/** Calls actions[name](button) for a button with data-action="name". Without data-repeats, a double click counts once. */
 export function onActions(root, actions) {
   root.addEventListener("click", (event) => {
     const pressed = event.target.closest("[data-action]");
-    if (pressed && event.detail < 2) actions[pressed.dataset.action]?.(pressed);
+    if (pressed && (event.detail < 2 || pressed.matches("[data-repeats]"))) actions[pressed.dataset.action]?.(pressed);
   });
 }
 

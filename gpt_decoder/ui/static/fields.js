@@ -4,7 +4,7 @@ import { tag } from "./dom.js";
 import * as store from "./store.js";
 import { say, translate } from "./words.js";
 
-const SET_ASIDE = 5; // texts that examples have replaced
+const IN_VIEW = 3; // of the texts that were set aside; the older ones are folded
 
 export function shortened(text, length = 40) {
   const characters = [...text.trim().slice(0, 4 * length).replace(/\s+/g, " ")];
@@ -79,14 +79,19 @@ export class Fields {
     this.#listeners.push(listener);
   }
 
-  /** Put an example in a box. A text of the visitor's own that was there waits beside the examples. */
+  /** Put an example in a box. A text of the visitor's own that was there is set aside. */
   lend(name, example) {
     const text = this.get(name);
-    if (text.trim() && text !== example && text !== store.read(this.#key(`${name}.example`))) {
-      this.#setAside(name, [text, ...this.#aside(name).filter((each) => each !== text)].slice(0, SET_ASIDE));
-    }
-    store.write(this.#key(`${name}.example`), example);
+    if (text !== example && text !== store.read(this.#key(`${name}.example`))) this.setAside(name, text);
+    store.writeOwn(this.#key(`${name}.example`), example);
     this.set({ [name]: example });
+  }
+
+  /** The text waits behind a button, in the element with data-aside="name" or else beside the examples. */
+  setAside(name, text) {
+    if (!text.trim()) return;
+    store.write(this.#key(`${name}.aside`), [text, ...this.#aside(name).filter((each) => each !== text)]);
+    this.#showAside(name);
   }
 
   #key(name) {
@@ -98,28 +103,34 @@ export class Fields {
     return Array.isArray(texts) ? texts.filter((text) => typeof text === "string") : [];
   }
 
-  #setAside(name, texts) {
-    store.write(this.#key(`${name}.aside`), texts);
-    this.root.querySelectorAll(".bring-back").forEach((each) => each.remove());
-    for (const text of texts) {
+  #showAside(name) {
+    const place = this.root.querySelector(`[data-aside="${name}"]`) ?? this.root.querySelector(".examples");
+    const keep = (texts) => (store.write(this.#key(`${name}.aside`), texts), this.#showAside(name));
+    const buttons = this.#aside(name).map((text) => {
       const label = say("app.bring_back", { text: shortened(text, 24) });
       const back = tag("button", { type: "button", class: "bring-back" }, label);
       back.onclick = () => {
-        this.#setAside(name, texts.filter((each) => each !== text));
+        keep(this.#aside(name).filter((each) => each !== text));
         this.lend(name, text);
-        store.write(this.#key(`${name}.example`), null);
+        store.writeOwn(this.#key(`${name}.example`), null);
         this.control(name).focus();
       };
-      this.root.querySelector(".examples").append(back);
-    }
+      return back;
+    });
+    const older = buttons.splice(IN_VIEW);
+    const forget = tag("button", { type: "button", class: "quiet" }, say("app.forget_older"));
+    forget.onclick = () => keep(this.#aside(name).slice(0, IN_VIEW));
+    const fold = tag("details", { class: "older-texts" }, tag("summary", {}, say("app.older_texts")), ...older, forget);
+    place.querySelectorAll(".bring-back, .older-texts").forEach((each) => each.remove());
+    place.append(...buttons, ...(older.length ? [fold] : []));
   }
 
   /** A stored value that the control would not accept today is ignored. */
   #restore(name) {
-    const [initial, stored] = [this.get(name), store.read(this.#key(name))];
+    const [initial, stored] = [this.get(name), store.readOwn(this.#key(name))];
     this.show(name, typeof stored === typeof initial ? stored : initial);
     if (this.get(name) !== stored || !this.control(name).validity.valid) this.show(name, initial);
-    if (this.#aside(name).length) this.#setAside(name, this.#aside(name));
+    if (this.#aside(name).length) this.#showAside(name);
   }
 
   #moveRange(name) {

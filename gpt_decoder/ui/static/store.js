@@ -2,6 +2,10 @@
 
 const PREFIX = "gpt-decoder:";
 
+function warn() {
+  document.querySelector("#not-kept")?.removeAttribute("hidden");
+}
+
 export function read(key) {
   try {
     return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? localStorage.getItem(PREFIX + key));
@@ -16,18 +20,30 @@ export function write(key, value) {
     if (value === null) localStorage.removeItem(PREFIX + key);
     else localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch {
-    document.querySelector("#not-kept")?.removeAttribute("hidden");
+    warn();
+  }
+}
+
+/** For this window alone. It outlives a reload, and goes when the window is closed. */
+export function writeHere(key, value) {
+  try {
+    sessionStorage.setItem(PREFIX + key, JSON.stringify(value));
+  } catch {
+    warn();
   }
 }
 
 /** A new window starts from this value, and this one keeps it through a reload, whatever the others write. */
 export function writeOwn(key, value) {
   write(key, value);
-  try {
-    sessionStorage.setItem(PREFIX + key, JSON.stringify(value));
-  } catch {
-    // `write` has warned that nothing can be kept.
-  }
+  writeHere(key, value);
+}
+
+/** From its first reading on, the value is this window's own, even if the window never changes it. */
+export function readOwn(key) {
+  const value = read(key);
+  writeHere(key, value);
+  return value;
 }
 
 export function keys(start) {

@@ -7,6 +7,7 @@ import * as store from "./store.js";
 import { Transcript } from "./transcript.js";
 import { say } from "./words.js";
 
+const OPEN = "chat.open";
 const UNSENT = "chat.unsent"; // a text that has left the box, and is in no conversation yet
 const UNUSED_SYSTEM = "chat.unused_system"; // a system prompt that an opened conversation's has replaced
 const SAVE_EVERY = 2000; // milliseconds, while a reply streams
@@ -20,10 +21,40 @@ export class Talk {
     Object.assign(this, { root, fields, settings, changed });
     this.transcript = new Transcript(root);
     this.status = root.querySelector("#chat-status");
-    root.addEventListener("input", ({ target }) => target.id === "editor" && store.write(UNSENT, target.value));
-    addEventListener("pagehide", () => this.#asking?.replied && conversations.save(this.conversation));
-    const unsent = store.read(UNSENT);
+    root.addEventListener("input", ({ target }) => target.id === "editor" && store.writeOwn(UNSENT, target.value));
+    addEventListener("pagehide", () => this.#asking?.replied && this.#save());
+    fields.onChange((names) => names.some((name) => ["system_prompt", "model"].includes(name)) && this.#remember());
+  }
+
+  /** Open what this window had open. A new window starts from the one that was used last. */
+  resume() {
+    const unsent = store.readOwn(UNSENT);
+    this.open(conversations.load(store.readOwn(OPEN)) ?? conversations.blank());
     if (typeof unsent === "string") this.#giveBack(unsent);
+  }
+
+  /** These three are written together, so that no window opens one conversation with the system prompt of another. */
+  #remember() {
+    store.writeOwn(OPEN, this.conversation.id);
+    for (const name of ["system_prompt", "model"]) store.writeOwn(`chat.${name}`, this.fields.get(name));
+  }
+
+  /** Another window has saved or deleted the open conversation. */
+  changedElsewhere() {
+    if (this.busy) return void (this.#asking.contested = true);
+    const [stored, { system }] = [conversations.load(this.conversation.id), this.conversation];
+    this.open(stored ?? conversations.blank());
+    if (stored && this.fields.get("system_prompt") === system) this.fields.set({ system_prompt: stored.system });
+  }
+
+  /** If two windows have added to the conversation at once, this one goes on in a copy. */
+  #save() {
+    if (this.#asking?.contested) {
+      this.#asking.contested = false;
+      this.conversation.id = conversations.blank().id;
+      this.#remember();
+    }
+    conversations.save(this.conversation);
   }
 
   get busy() {
@@ -37,8 +68,9 @@ export class Talk {
   open(conversation) {
     this.stop();
     this.#closeEditor();
+    if (conversation.id !== this.conversation?.id) this.transcript.asWritten.clear();
     this.conversation = conversation;
-    store.write("chat.open", conversation.id);
+    this.#remember();
     showStatus(this.status, null);
     this.#draw();
     this.transcript.toEnd();
@@ -47,11 +79,17 @@ export class Talk {
 
   /** A past conversation brings back its model and its system prompt. */
   reopen(conversation) {
-    const typed = this.fields.get("system_prompt");
-    if (typed && typed !== this.conversation.system) store.write(UNUSED_SYSTEM, typed);
+    this.#keepUnusedSystem();
     this.open(conversation);
     this.#useItsModel();
     this.fields.set({ system_prompt: conversation.system });
+  }
+
+  #keepUnusedSystem() {
+    const [typed, unused] = [this.fields.get("system_prompt"), store.read(UNUSED_SYSTEM)];
+    if (!typed || typed === this.conversation.system) return;
+    if (typeof unused === "string" && unused !== typed) this.fields.setAside("system_prompt", unused);
+    store.write(UNUSED_SYSTEM, typed);
   }
 
   startNew() {
@@ -87,10 +125,30 @@ export class Talk {
     this.ask({ question, index: this.exchanges.length - 1, begun: (reply.written || reply.text) && reply });
   }
 
+  /** Show the version of an exchange that is `steps` later. What followed the present one stays in the list. */
+  step(index, steps) {
+    this.#closeEditor();
+    const [all, place] = [conversations.versions(this.exchanges[index]), this.exchanges[index].before.length + steps];
+    const shown = { ...all[place], before: all.slice(0, place), after: all.slice(place + 1) };
+    const exchanges = [...this.exchanges.slice(0, index), shown];
+    const id = index < this.exchanges.length - 1 ? conversations.blank().id : this.conversation.id;
+    this.conversation = { ...this.conversation, id, updated: Date.now(), exchanges };
+    this.#save();
+    this.#remember();
+    showStatus(this.status, null);
+    this.#draw();
+    this.transcript.format();
+  }
+
+  /** A question goes back to the box. If it was edited, its other wording is shown again. */
   undo() {
     this.#closeEditor();
-    this.#giveBack(this.exchanges.pop().question);
-    conversations.save(this.conversation);
+    const { question, before, after } = this.exchanges.pop();
+    const others = [...before, ...after].filter((version) => version.question !== question);
+    if (others.length) this.exchanges.push({ ...others.pop(), before: others, after: [] });
+    this.#giveBack(question);
+    this.#save();
+    this.transcript.format();
     showStatus(this.status, null);
     this.#draw();
   }
@@ -107,7 +165,7 @@ export class Talk {
 
   cancelEdit() {
     this.#editing = null;
-    store.write(UNSENT, null);
+    store.writeOwn(UNSENT, null);
     this.#draw();
   }
 
@@ -128,57 +186,61 @@ export class Talk {
     const { question, index, begun, typed } = turn;
     if (fromBox) this.#takeFromBox(question);
     this.#closeEditor();
-    if (typed) store.write(UNSENT, question);
+    if (typed) store.writeOwn(UNSENT, question);
     const asking = (this.#asking = { turn, line: new AbortController(), replied: false, nextSave: 0 });
     const earlier = this.exchanges.slice(0, index);
     const all = [...conversations.messages(earlier), { role: "user", content: question }];
     if (begun) all.push({ role: "assistant", content: begun.written || begun.text });
     const request = { ...this.settings(), messages: conversations.newest(all) };
     if (begun) request.thinking = Boolean(begun.written);
-    this.#draw([...earlier, { question, reply: begun }]);
+    const system = request.system_prompt;
+    if (begun?.system) request.system_prompt = begun.system;
+    const old = this.exchanges[index];
+    const [before, after] = begun ? [old.before, old.after] : [old ? conversations.versions(old) : [], []];
+    this.#draw([...earlier, { question, reply: begun, before, after }]);
     this.transcript.toEnd();
     showStatus(this.status, say("chat.reading"), { kind: "busy" });
 
     const update = ({ status, reply, html }) => {
       if (status) showStatus(this.status, status, { kind: "busy" });
       if (!reply) return;
-      if (!asking.replied) this.#begin(request);
+      if (!asking.replied) this.#begin(request.model, system);
       reply.dropped += all.length - request.messages.length;
       this.transcript.htmls.set(reply, html);
-      this.conversation.exchanges = [...earlier, { question, reply }];
+      this.conversation.exchanges = [...earlier, { question, reply, before, after }];
       if (performance.now() > asking.nextSave) {
         asking.nextSave = performance.now() + SAVE_EVERY;
-        conversations.save(this.conversation);
+        this.#save();
       }
-      this.transcript.drawLast({ question, reply });
+      this.transcript.drawLast(this.exchanges.at(-1));
     };
     const error = await runJob("on_reply", [request], update, asking.line.signal).catch((failure) => failure);
     if (this.#asking === asking) this.#end({ error });
   }
 
-  #begin(request) {
+  #begin(model, system) {
     this.#asking.replied = true;
     // Editing an early question would discard those after it, so they stay in the list as another conversation.
     if (this.#asking.turn.index < this.exchanges.length - 1) this.conversation = conversations.blank();
-    const system = request.system_prompt ?? this.conversation.system; // a base model is sent none
-    Object.assign(this.conversation, { updated: Date.now(), model: request.model, system });
-    store.write("chat.open", this.conversation.id);
-    store.write(UNSENT, null);
+    Object.assign(this.conversation, { updated: Date.now(), model, system });
+    this.#remember();
+    store.writeOwn(UNSENT, null);
     showStatus(this.status, null);
   }
 
   #end({ stopped, error }) {
-    const { turn, line, replied } = this.#asking;
-    this.#asking = null;
+    const { turn, line, replied, contested } = this.#asking;
     line.abort();
     if (replied) {
       const { reply } = this.exchanges.at(-1);
       if (stopped) reply.ending ||= "stopped";
-      conversations.save(this.conversation);
+      this.#save();
       this.root.querySelector("#announcer").textContent = reply.text; // once, and not at every token
     } else if (turn.typed) {
       this.#giveBack(turn.question);
     }
+    this.#asking = null;
+    if (contested && !replied) this.changedElsewhere();
     const again = replied ? () => this.continue() : () => this.#askAgain(turn);
     showStatus(this.status, error && explain(error), { kind: "failed", key: "app.try_again", act: again });
     this.#draw();
@@ -189,7 +251,8 @@ export class Talk {
   #askAgain(turn) {
     const draft = this.fields.get("message");
     const corrected = turn.typed && draft.trim() && !draft.startsWith(`${turn.question}\n\n`);
-    this.ask(corrected ? { ...turn, question: draft } : turn, { fromBox: turn.typed });
+    const index = Math.min(turn.index, this.exchanges.length);
+    this.ask({ ...turn, index, question: corrected ? draft : turn.question }, { fromBox: turn.typed });
   }
 
   #draw(exchanges = this.exchanges) {
@@ -206,7 +269,7 @@ export class Talk {
   /** In front of whatever has been typed since. */
   #giveBack(text) {
     this.fields.set({ message: [text, this.fields.get("message")].filter(Boolean).join("\n\n") });
-    store.write(UNSENT, null);
+    store.writeOwn(UNSENT, null);
   }
 
   #takeFromBox(text) {

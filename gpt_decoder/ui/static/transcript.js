@@ -1,5 +1,6 @@
 // Drawing a conversation. A question is always text; a reply is the server's HTML once that has come.
 
+import { isWhole } from "./conversations.js";
 import { button, parse, patch, tag } from "./dom.js";
 import { runJob } from "./jobs.js";
 import { say } from "./words.js";
@@ -17,14 +18,28 @@ function question(text, { editing, busy }) {
   return tag("div", { class: "asked" }, edit, tag("p", { class: "question" }, text));
 }
 
-function answer(reply, html, { last, busy }) {
+function stepper({ before, after }, busy) {
+  const arrow = (sign, name, others) => {
+    const attributes = { type: "button", "data-action": `${name}-version`, "aria-label": say(`chat.${name}_version`) };
+    return tag("button", { ...QUIET, ...attributes, "data-repeats": "", disabled: (busy || !others.length) && "" }, sign);
+  };
+  const place = tag("span", {}, `${before.length + 1} / ${before.length + 1 + after.length}`);
+  const arrows = [arrow("‹", "previous", before), place, arrow("›", "next", after)];
+  return before.length + after.length > 0 && tag("span", { class: "versions" }, ...arrows);
+}
+
+function answer(exchange, html, { last, busy, asWritten }) {
+  const { reply } = exchange;
   const writing = last && busy;
-  const unfinished = !writing && !["eos", "stop"].includes(reply.ending);
+  const unfinished = !writing && !isWhole(reply);
   const summary = tag("summary", {}, say("chat.thinking"));
   const thought = tag("details", { class: "thought" }, summary, tag("p", {}, reply.thought));
-  const body = html ? tag("div", { class: "reply markdown" }, parse(html)) : tag("p", { class: "reply" }, reply.text);
+  const text = tag("p", { class: asWritten ? "reply as-written" : "reply" }, reply.text);
+  const body = html && !asWritten ? tag("div", { class: "reply markdown" }, parse(html)) : text;
   const buttons = [
+    stepper(exchange, busy),
     button("chat.copy", "copy", QUIET),
+    !reply.plain && button("chat.as_written", "as-written", { ...QUIET, "aria-pressed": String(asWritten) }),
     last && unfinished && button("chat.continue", "continue", { class: "quiet strong" }),
     last && !busy && button("chat.retry", "retry", QUIET),
     last && !busy && button("chat.undo", "undo", QUIET),
@@ -40,6 +55,7 @@ function answer(reply, html, { last, busy }) {
 
 export class Transcript {
   htmls = new WeakMap(); // by reply
+  asWritten = new Set(); // the indexes of the exchanges whose reply is shown with no formatting
   #shown = { exchanges: [] };
 
   constructor(root) {
@@ -61,6 +77,11 @@ export class Transcript {
     this.#following(() => patch(this.list.lastChild, this.#exchange(index).childNodes));
   }
 
+  toggleAsWritten(index) {
+    if (!this.asWritten.delete(index)) this.asWritten.add(index);
+    this.draw();
+  }
+
   toEnd() {
     this.scroller.scrollTop = this.scroller.scrollHeight;
   }
@@ -80,8 +101,9 @@ export class Transcript {
   #exchange(index) {
     const { exchanges, busy, editing } = this.#shown;
     const { question: text, reply } = exchanges[index];
-    const state = { busy, editing: editing === index, last: index === exchanges.length - 1 };
-    const parts = [question(text, state), reply && answer(reply, this.htmls.get(reply), state)];
+    const last = index === exchanges.length - 1;
+    const state = { busy, last, editing: editing === index, asWritten: this.asWritten.has(index) };
+    const parts = [question(text, state), reply && answer(exchanges[index], this.htmls.get(reply), state)];
     return tag("article", { class: "exchange", "data-index": index }, ...parts);
   }
 

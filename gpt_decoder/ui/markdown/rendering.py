@@ -1,4 +1,4 @@
-"""A reply as HTML. A model may write anything, so its own HTML stays text, and nothing that it names is fetched."""
+"""The parser and its HTML. A model may write anything, so its HTML stays text, and nothing that it names is fetched."""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from ...display.language import say
 from ...display.markup import Markup, tag
 from .. import limits
 from ..controls import button, group
+from . import blocks, emphasis, formulas, unfenced
 
 # A list, because a reply picks the lexer, and Pygments has hundreds of rare ones that nobody has tried on odd input.
 LANGUAGES = re.compile(
@@ -68,11 +69,23 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
 
-# With `breaks`, the lines of a poem stay lines.
-PARSER = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+# These rules would drop signs: backslashes, the "&" of "&lt;", underscores, and spaces or dashes that lay text out.
+LOSSY_RULES = ["escape", "entity", "emphasis", "newline", "code", "lheading", "reference"]
+ENDS_A_PARAGRAPH: Any = {"alt": ["paragraph", "blockquote"]}
+PARSER = _Parser("commonmark", {"html": False}).enable("table").disable(LOSSY_RULES)
+for _name, _block in blocks.RULES.items():
+    PARSER.block.ruler.at(_name, _block, ENDS_A_PARAGRAPH)
+PARSER.block.ruler.before("table", "display_formula", formulas.display_formula, ENDS_A_PARAGRAPH)
+PARSER.block.ruler.before("table", "unfenced_code", unfenced.unfenced_code, ENDS_A_PARAGRAPH)
+PARSER.block.ruler.at("paragraph", unfenced.paragraph_before_code)
+PARSER.inline.ruler.before("backticks", "formula", formulas.inline_formula)
+PARSER.inline.ruler.before("backticks", "signs", emphasis.signs)
+PARSER.core.ruler.before("block", "unglue_fences", blocks.unglue_fences)
+PARSER.core.ruler.before("block", "locate_code", unfenced.locate_code)
+PARSER.core.ruler.after("block", "keep_layout", blocks.keep_layout)
+PARSER.core.ruler.after("inline", "pair_signs", emphasis.pair_signs)
 for _name, _rule in {
     "fence": _code_block,
-    "code_block": _code_block,
     "link_open": _link,
     "image": _image,
     "table_open": lambda *_: '<div class="scrolling" tabindex="0"><table class="plain">',
