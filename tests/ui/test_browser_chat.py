@@ -96,7 +96,7 @@ def test_a_hostile_reply_runs_nothing_and_loads_nothing(visit, app, script):
         expect(page.locator(".markdown")).to_contain_text("<script>alert(1)</script>")
         names = page.locator(".markdown *").evaluate_all("(all) => all.map((each) => each.localName)")
         assert set(names) == {"p", "a", "div", "span", "button", "pre", "code"}
-        expect(page.locator(".markdown button")).to_have_text(["Copy"])
+        expect(page.locator(".markdown button")).to_have_text(["Copy"] * 3)  # the lines of HTML are code too
         assert page.locator(".markdown a").get_attribute("href") == f"{app.url}%22onclick=%22alert(6)"
         reload(page)
     assert not [url for url in requests if "leak" in url]
