@@ -55,7 +55,13 @@ def system_prompt_for(request: Request) -> str:
 def figures(reply: Reply) -> Words:
     key = "chat.figures" if reply.tokens > 1 else "chat.first_token"
     said = say(key, tokens=reply.tokens, speed=number(reply.tokens_per_second), cache=size(reply.cache_bytes))
-    return joined(" · ", said, say(f"gpu.{reply.gpu_refused}")) if reply.gpu_refused else said
+    return joined(" · ", said, *remarks(reply))
+
+
+def remarks(reply: Reply) -> list[Words]:
+    """What the visitor should know about how the reply was made."""
+    cut = [say("base_model.chat", count=reply.last_characters)] if reply.last_characters else []
+    return cut + ([say(f"gpu.{reply.gpu_refused}")] if reply.gpu_refused else [])
 
 
 class Chat:
@@ -175,14 +181,16 @@ class Chat:
             model=model,
             language="en",
         )
-        begun = warned = False
+        begun = False
+        warned: set[str] = set()
         with reporting():
             for reply in self.answer(request):
                 if isinstance(reply, Reply):
                     if not begun:  # only now, so that a message refused or stopped as it waits leaves no trace
                         conversation += question, answer
                         del conversation[: -limits.SENT_MESSAGES]
-                    if reply.gpu_refused and not warned:
-                        gr.Warning(say(f"gpu.{reply.gpu_refused}")["en"])
-                    begun, warned, answer["content"] = True, bool(reply.gpu_refused), reply.text
+                    for remark in {each["en"] for each in remarks(reply)} - warned:
+                        gr.Warning(remark)
+                        warned.add(remark)
+                    begun, answer["content"] = True, reply.text
                 yield answer["content"]
