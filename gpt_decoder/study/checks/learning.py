@@ -100,7 +100,11 @@ def check_step(mine: Callable[..., Any]) -> Verdict:
         {"batches": random_ids(size, steps, batch, length), "lr": lr, "momentum": momentum}
         for steps, batch, length, size, lr, momentum in RUNS
     ]
-    mistakes: list[tuple[str, ...]] = [("no_zero_grad", "step_order"), ("no_backward", "ascent"), ("no_step", "loss_after")]
+    mistakes: list[tuple[str, ...]] = [
+        ("no_zero_grad", "step_order"),
+        ("no_backward", "ascent"),
+        ("no_step", "loss_after"),
+    ]
     mistakes += [("not_shifted", "shifted_backwards", "loss_summed", "softmax_twice")]
 
     def solution(batches: Tensor, lr: float, momentum: float, made: Made = ()) -> dict[str, Any]:
