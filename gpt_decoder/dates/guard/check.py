@@ -15,8 +15,9 @@ from .qualifiers import Qualifiers
 from .written import Date, Text, dates_of
 
 # Three digits below this are more often a year that lost its last digit, unless an era follows.
-FIRST_PLAIN_YEAR = 220
+FIRST_PLAIN_YEAR = "220"
 PLAIN = frozenset((Kind.USED, Kind.FILLER, Kind.SIGN))
+EARLY_YEAR = re.compile(r"0\d{3}(?!\d)")
 TWO_MONTHS = re.compile(r"(\d{4})-\d\d[^:,]*:\1-\d\d[^:,]*")
 
 
@@ -36,64 +37,74 @@ def _republican_years_as_months(text: Text, dates: list[Date]) -> list[int]:
 
 
 def _cut_years(text: Text, dates: list[Date]) -> list[int]:
-    if any(token.kind is Kind.ERA for token in text.tokens):
-        return []
-    early = (
-        date for date in dates if re.match(r"0\d{3}(?!\d)", date.bare) and 100 <= int(date.bare[:4]) < FIRST_PLAIN_YEAR
-    )
-    return [date.fields["year"] for date in early if len(text.word(date.fields["year"])) < 4]
+    years = [date.fields["year"] for date in dates if EARLY_YEAR.match(date.bare)]
+    cut = [index for index in years if "100" <= text.word(index) < FIRST_PLAIN_YEAR and len(text.word(index)) == 3]
+    return cut if cut and not any(token.kind is Kind.ERA for token in text.tokens) else []
 
 
 def _excuse_day_of_either_year(text: Text, dates: list[Date]) -> None:
     """In "1186-1187, 23 juillet", the day lies within the years, which the transcript marks as less precise."""
-    end = dates[-1].anchor
-    kinds = [token.kind for token in text.tokens[end + 1 :]]
-    if (
-        len(dates) == 2
-        and dates[1].bare.isdecimal()
-        and "*" in dates[1].marks
-        and kinds == [Kind.SIGN, Kind.NUMBER, Kind.MONTH]
-    ):
-        text.excuse(text.tokens[end + 1 :])
+    if len(dates) == 2 and dates[1].bare.isdecimal() and "*" in dates[1].marks:
+        rest = text.tokens[dates[1].anchor + 1 :]
+        if [token.kind for token in rest] == [Kind.SIGN, Kind.NUMBER, Kind.MONTH]:
+            text.excuse(rest)
+
+
+def _lower_case_apr(text: Text) -> int | None:
+    """The place of "apr.", which is short for "après" as well as for "April". The model cannot see capitals."""
+    found = (
+        index for index in range(len(text.tokens)) if text.spelling(index) == "apr" and text.word(index + 1) == "."
+    )
+    return next(found, None) if "apr." in text.source else None
 
 
 def _as_the_text_has_it(transcript: str, text: Text, dates: list[Date]) -> str:
-    """Add what the model cannot see or does not write: the case of a word, and a year that is given once."""
+    """Add what the model does not write: that a year is given once for two dates, or that "apr." has two senses."""
     first = dates[0]
     if TWO_MONTHS.fullmatch(transcript) and first.fields["year"] == dates[1].fields["year"] > first.anchor:
         return SAME_YEAR + transcript[4:]
-    if len(dates) == 1 and re.match(r"apr\. ?\d{4}\W*$", text.source.lstrip(" ([")):  # "après", or "April"
-        return f"{first.bare[:4]}-04{first.marks}|{first.bare[:4]}{first.marks}:"
+    if (apr := _lower_case_apr(text)) is not None and len(dates) == 1 and not first.is_day:
+        year, is_unbounded = first.bare[:4], not first.role or text.kind(apr) is Kind.AFTER
+        if first.fields["year"] == apr + 2 and year.isdecimal() and is_unbounded:
+            return f"{year}-04{first.marks}|{year}{first.marks}:"
     return transcript
 
 
-def check(source: str, transcript: str, confidence: float, is_confident: bool = True) -> Reading:
-    text = Text(source)
-    notes = ["undated"] * any(token.kind is Kind.UNDATED for token in text.tokens)
-    written, _, bracketed = split_weekday(transcript)[0].partition("!")
-    if transcript.startswith("["):
-        return Reading(transcript, confidence, notes=tuple(notes))
+def _is_all_used(text: Text, dates: list[Date]) -> bool:
+    """Most texts are one complete date and its little words, and need no further check."""
+    is_plain_day = len(dates) == 1 and not (dates[0].marks or dates[0].role) and dates[0].is_day
+    is_plain_text = all(token.kind in PLAIN and token.text not in ("an", "%") for token in text.tokens)
+    return is_plain_day and is_plain_text and ".." not in text.source and not _cut_years(text, dates)
 
+
+def check(source: str, transcript: str, confidence: float, is_confident: bool = True) -> Reading:
+    """The reading of `source`. It can be relied on if the model is confident and the check passes both ways."""
+    text = Text(source)
+    notes = ("undated",) * any(token.kind is Kind.UNDATED for token in text.tokens)
+    if transcript.startswith("["):
+        return Reading(transcript, confidence, notes=notes)
+    invented = ("not_in_text",) * is_confident  # A model that hesitates is reason enough.
+    written, _, bracketed = split_weekday(transcript)[0].partition("!")
     dates = dates_of(written)
     if not dates or not find_evidence(text, dates) or (bracketed and f"[{bracketed}]" not in source):
-        return Reading(transcript, confidence, ("not_in_text",) * is_confident)
+        return Reading(transcript, confidence, invented)
+    if is_confident and _is_all_used(text, dates):
+        return Reading(transcript, confidence)
     if _is_quantity(text, dates):
         return Reading(NOT_A_DATE, confidence)
-    if bracketed:
-        text.excuse(token for token in text.tokens if token.text == bracketed)
-    if text.word(0) == "apr" and text.word(1) == "." and text.kind(0) is not Kind.USED:
-        text.tokens[0].kind = Kind.AFTER
+
+    text.excuse(token for token in text.tokens if token.text == bracketed)
+    if (apr := _lower_case_apr(text)) is not None and text.kind(apr) is not Kind.USED:
+        text.tokens[apr].kind = Kind.AFTER
     _excuse_day_of_either_year(text, dates)
     excuse_ranks(text)
-    if excuse_later_event(text):
-        notes.append("later_event")
-
-    dropped = [*_cut_years(text, dates), *_republican_years_as_months(text, dates), *dropped_parts(text, dates)]
+    notes += ("later_event",) * excuse_later_event(text)
     qualifiers = Qualifiers(text, dates)
+    dropped = [*_cut_years(text, dates), *_republican_years_as_months(text, dates), *dropped_parts(text, dates)]
     dropped += qualifiers.dropped()
-    dropped += wrong_links(text, dates, qualifiers)
+    dropped += wrong_links(text, dates, qualifiers.explained)
     if dropped:
         return Reading(transcript, confidence, ("not_understood",), not_understood=text.quote(dropped))
     if qualifiers.is_invented() or not is_confident:
-        return Reading(transcript, confidence, ("not_in_text",) * is_confident)
+        return Reading(transcript, confidence, invented)
     return Reading(_as_the_text_has_it(transcript, text, dates), confidence, notes=(*notes, *qualifiers.notes))

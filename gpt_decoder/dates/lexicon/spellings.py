@@ -32,17 +32,18 @@ def number_names(number: int) -> frozenset[str]:
 
 @cache
 def month_spellings(month: int) -> tuple[frozenset[str], frozenset[str]]:
-    """The full names, which may be misspelt, and the short ones, which may not."""
+    """The full names, which may be misspelt, and every name."""
     full, short = zip(*(month_names(language, month) for language in LANGUAGES), strict=True)
     ranks = old_words.NUMBERED_MONTHS.get(month, ())
     numbered = [rank + ending for rank in ranks for ending in old_words.NUMBERED_ENDINGS]
-    return _joined(sum(full, old_words.LATIN_MONTHS[month - 1].split())), _joined(sum(short, numbered))
+    full_names = _joined(sum(full, old_words.LATIN_MONTHS[month - 1].split()))
+    return full_names, full_names | _joined(sum(short, numbered))
 
 
 @cache
 def republican_spellings(month: int) -> tuple[frozenset[str], frozenset[str]]:
     name = fold(old_words.REPUBLICAN_MONTHS[month - 1])
-    return frozenset([name]), frozenset(name[:length] for length in range(3 if month == 4 else 4, len(name)))
+    return frozenset([name]), frozenset(name[:length] for length in range(3 if month == 4 else 4, len(name) + 1))
 
 
 @cache

@@ -10,7 +10,9 @@ from . import combined, partial, parts
 from . import inventory_phrases as phrases
 from .combined import dotted_day, later, plain_month, plain_year
 from .formats import Example, Writer
+from .partial_phrases import EVENTS
 from .ranges import date_range, years
+from .words import ordinary_word
 
 
 def corrected(writer: Writer) -> Example:
@@ -54,6 +56,25 @@ def supplied(writer: Writer) -> Example:
     if writer.chance(0.15) and start == 0:
         doubt, transcript = random.choice(("vermutlich ", "vmtl. ", "wohl ", "probably ", "?")), f"{transcript}?"
     return f"{text[:start]}[{doubt}{inside}]{text[start + len(inside) :]}", transcript
+
+
+def with_event(writer: Writer) -> Example:
+    """exhibited 1836; Rouen. 1859. The word before a year is seldom a label that makes a mere number of it."""
+    random = writer.random
+    text, transcript = random.choices((plain_year, plain_month, partial.archive_day), (7, 1, 2))[0](writer)
+    if writer.chance(0.15):
+        text, transcript = years(writer, later(writer, 4))
+    elif transcript.count("-") == 2 and text[0].isdigit() and writer.chance(0.1):  # After a day, "av." is April.
+        text, transcript = f"{writer.day} av. {writer.year}", f"{writer.year}-04-{writer.day:02}"
+    word = ordinary_word(random, writer.language)
+    if writer.chance(0.35):
+        return word + random.choice((" ", " ", " ", ". ", ", ", " (")) + text, transcript
+    writer.language = "en" if writer.chance(0.4) else writer.language
+    events = (writer.pick(phrases.COPIES).lstrip("?"), writer.pick(EVENTS).format(place=word), f"{word}ed")
+    event = random.choice(events)
+    if writer.chance(0.08) and ":" not in transcript:
+        return f"?{event} {text}", f"{transcript}?"
+    return f"{event} {text}", transcript
 
 
 def second_event(writer: Writer) -> Example:

@@ -88,7 +88,7 @@ def doubted(writer: Writer, text: str, transcript: str) -> Example:
 
 def _bound(writer: Writer, is_start: bool, is_day: bool, negated: float) -> str:
     if writer.chance(negated):
-        if is_day or writer.chance(0.8 if is_start else 0.45):
+        if is_day or writer.chance(0.7 if is_start else 0.45):
             shape = writer.pick(phrases.NOT_BEFORE if is_start else phrases.NOT_AFTER)
         else:
             shape = writer.pick(phrases.FROM_THEN_ON if is_start else phrases.AT_THE_LATEST)
@@ -102,10 +102,12 @@ def _bound(writer: Writer, is_start: bool, is_day: bool, negated: float) -> str:
 def bound(writer: Writer) -> Example:
     """pas avant 1850; ab Mitte September 1796; vermutlich nach dem 11. März 1750."""
     style, is_start = parts.bare_early_year if writer.chance(0.04) else any_style(writer), writer.chance(0.5)
+    if style is plain_year and writer.chance(0.04):
+        return (f"{writer.year}-", f"{writer.year}:")
     text, transcript = _perhaps_part(writer, style, 0.15)
     if writer.chance(0.05) and "?" not in text:
         text, transcript = writer.random.choice(("c. {}", "ca. {}")).format(text), f"{transcript}~"
-    text = _bound(writer, is_start, style in DAYS, negated=0.7).format(text)
+    text = _bound(writer, is_start, style in DAYS, negated=0.6).format(text)
     if writer.chance(0.12) and "~" not in transcript and "?" not in text:
         shape = writer.pick(partial_phrases.UNCERTAIN) if writer.chance(0.6) else partial.perhaps(writer)
         text, transcript = shape.format(text), f"{transcript}?"
@@ -249,7 +251,7 @@ def shared_range(start: Writer) -> Example:
 def year_list(writer: Writer) -> Example:
     """1984, 1988-1992; (1654) 1720-1789; 1938 and c.1952."""
     random, texts, transcripts = writer.random, [], []
-    for _ in range(random.choice((2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5))):
+    for _ in range(random.choice((2,) * 9 + (3, 3, 3, 3, 3, 4, 4, 5))):
         end = later(writer)
         if writer.chance(0.45):
             text, transcript = f"{writer.year}-{end.year}", f"{writer.year}:{end.year}"
@@ -257,7 +259,7 @@ def year_list(writer: Writer) -> Example:
                 text, transcript = years(writer, end)
         else:
             text, transcript = plain_year(writer)
-        if writer.chance(0.06):
+        if writer.chance(0.1):
             text, transcript = random.choice(("c.", "c. ", "ca. ", "vers ")) + text, _marked(transcript, "~")
         texts.append(text)
         transcripts.append(transcript)

@@ -8,6 +8,7 @@ from ..transcript import MAX_TEXT_LENGTH, MAX_TRANSCRIPT_TOKENS
 from . import cataloguer, clock, combined, old_forms, partial, parts, phrases, refusals
 from .asides import with_aside, with_document_number, with_label
 from .formats import Example, Style, Writer
+from .inventory_phrases import OWN_OBJECTS
 from .noise import roughen
 from .partial_phrases import EVENTS
 from .ranges import date_range
@@ -42,15 +43,16 @@ PARTIAL_FORMS: dict[Style, float] = {
     parts.unknown_digits: 1,
     combined.divided_period: 3,
     combined.qualified_period: 6,
-    combined.bound: 9,
+    combined.bound: 12,
     combined.two_bounds: 3,
     combined.qualified_range: 3,
-    combined.mixed_range: 6,
+    combined.mixed_range: 5,
     combined.shared_range: 4,
-    combined.year_list: 6,
+    combined.year_list: 10,
     combined.day_list: 2.5,
     cataloguer.corrected: 3,
     cataloguer.supplied: 3,
+    cataloguer.with_event: 6,
     cataloguer.second_event: 3,
     cataloguer.both_calendars: 1,
     cataloguer.standard_notation: 3,
@@ -63,7 +65,7 @@ SHARES: dict[Style, float] = {
     Writer.compact: 3,
     Writer.logged: 3,
     Writer.localised: 1.5,
-    partial.archive_day: 2,
+    partial.archive_day: 5,
     numbered_document: 1,
     **OLD_FORMS,
     **PARTIAL_FORMS,
@@ -146,6 +148,8 @@ def _in_archive(writer: Writer, text: str) -> str:
         text = words + random.choice((" ", " ", ", ", ": ", ". ", " (")) + text
     elif writer.chance(0.025):
         text = with_label(writer, text)
+    if writer.chance(0.012):  # This bound has its own object: "XVIIe siècle après un incendie".
+        return f"{text} {writer.pick(OWN_OBJECTS)} {word}"
     if writer.chance(0.04):
         place = writer.pick(phrases.FOLLOW_UPS).split()[0] if writer.chance(0.3) else ""
         text += (

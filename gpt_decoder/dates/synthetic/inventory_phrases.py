@@ -42,6 +42,15 @@ FROM_THEN_ON = by_language(
     "a partir de {}|de {} em diante",
     "vanaf {}|vanaf {}|sedert {}|{} en later",
 )
+OWN_OBJECTS = by_language(
+    "après un|après la|avant le",
+    "after a|after the|before the",
+    "tras el|antes de la",
+    "nach dem|vor der",
+    "dopo un|prima della",
+    "após o|antes da",
+    "na de|voor het",
+)
 AND = by_language("et", "and", "y", "und|und|u.", "e", "e", "en")
 OR = by_language(
     "{} ou {}|{} ou {}|{} ou le {}|soit {} soit {}",
@@ -137,7 +146,7 @@ UNDATED = by_language(
 # Copying or showing a work leaves its date as it is.
 COPIES = by_language(
     "tirage|tirage de|tiré en|fonte|fondu en|réédité en|réimprimé en|publié en|exposé en|copie de|imprimé en",
-    "cast|cast|printed|printed|reprinted|published|exhibited|printed in|reissued|?exhibited",
+    "cast|cast|printed|printed|reprinted|published|exhibited|printed in|reissued|exhibited|?exhibited",
     "impreso en|fundido en|reimpreso en|publicado en|copia de",
     "Abzug|Guss|gedruckt|Nachdruck|gegossen|veröffentlicht|Abschrift",
     "stampa|fusione|stampato nel|ristampa|pubblicato nel",

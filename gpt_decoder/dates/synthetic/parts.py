@@ -91,7 +91,12 @@ def early(writer: Writer) -> Example:
         return day, f"{year:04}-{writer.month:02}-{writer.day:02}"
     if kind < 0.6:
         return f"{writer.month_name(0)} {text}", f"{year:04}-{writer.month:02}"
-    return (f"{writer.pick(YEARS)} {text}" if text.isdigit() else text), f"{year:04}"
+    lead = (
+        writer.pick(YEARS)
+        if writer.chance(0.65)
+        else {"fr": "en", "es": "en", "it": "nel", "pt": "em"}.get(writer.language, "in")
+    )
+    return (f"{lead} {text}" if text.isdigit() else text), f"{year:04}"
 
 
 def bare_early_year(writer: Writer) -> Example:

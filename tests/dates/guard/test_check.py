@@ -33,6 +33,7 @@ def verdict(text, transcript, options=PARTIAL):
         ("1914-18", "1914:19"),
         ("mai 2021 à 14:05", "2021-05-14"),
         ("letztes Drittel Juni 1812", "1812-06-03"),
+        ("Milan, 3 mars", "1850-03-03"),
         ("1850", "1850~"),
         ("Lyon, 1850", "1850:"),
         ("1931 - circa 1950s", "1931~:195x~"),
@@ -122,6 +123,7 @@ def test_a_deadline_is_flagged_only_with_partial():
 def test_apr_is_april_or_apres(transcript):
     assert verdict("apr. 1851", transcript).readings == ["1851-04", "1851/.."]
     assert verdict("Apr. 1851", "1851-04").iso == "1851-04"
+    assert verdict("Apr. 1851", "1851:").iso is None
 
 
 @pytest.fixture(scope="module")
