@@ -2,8 +2,10 @@
 
 import argparse
 import datetime
+import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -77,7 +79,7 @@ def partial_accuracy(translator: DateTranslator, sets: dict[str, list[Row]], sho
 
     def by_us(row: Row) -> str | None:
         iso = translator.translate(row["text"], row.get("order"), partial=True).iso
-        if iso and not {"X", "/"} <= set(iso):  # edtf does not implement those
+        if iso and not re.search(r"X.*/|/.*X|\d{4}-2\d[~?%]", iso):  # edtf does not implement those
             parse_edtf(iso)
         return iso
 
@@ -89,6 +91,34 @@ def partial_accuracy(translator: DateTranslator, sets: dict[str, list[Row]], sho
             title = f"{name} ({len(rows)} rows)" if read is by_us else ""
             table.append([title, label, *score(rows, read)[:2], *score(rows[1::2], read)[:2]])
     print_table(["Set", "Reader", "Right", "Silently wrong", "Held-out half: right", "Silently wrong"], table)
+
+
+def inventories(translator: DateTranslator, rows: list[Row], show: bool) -> None:
+    figures = score(rows, lambda row: translator.translate(row["text"], partial=True).iso, show)
+    print_table(["Set", "Right", "Silently wrong"], [[f"Inventories ({len(rows)} rows)", *figures[:2]]])
+
+
+def catalogues(translator: DateTranslator, rows: list[Row], show: bool) -> None:
+    """A row is right when its first and last years are. A day with the warning `deadline` counts as refused."""
+    labelled = [row for row in rows if row["years"]]
+    results = translator.translate_many([row["text"] for row in labelled], "DMY", partial=True)
+    counts: dict[str, Counter[str]] = {"Guiding half": Counter(), "Held-out half": Counter()}
+    for row, result in zip(labelled, results, strict=True):
+        years = [day and int(day[:4]) for day in (result.earliest, result.latest)]
+        is_refused = not result.iso or "deadline" in result.warnings
+        outcome = "refused" if is_refused else "right" if years == row["years"] else "wrong"
+        is_held_out = hashlib.sha256(row["text"].encode()).digest()[0] % 2
+        counts["Held-out half" if is_held_out else "Guiding half"][outcome] += 1
+        if show and outcome != "right" and not is_held_out:
+            print(f"  {row['text']!r}: {result.iso or result.status}, not {row['years']}")
+    table = [
+        [
+            f"{name} ({count.total():,} rows)",
+            *(f"{count[each]:,} ({count[each] / count.total():.2%})" for each in ("right", "refused", "wrong")),
+        ]
+        for name, count in counts.items()
+    ]
+    print_table(["Catalogues", "Right years", "Refused", "Wrong years"], table)
 
 
 def speed(translator: DateTranslator, sets: dict[str, list[Row]]) -> None:
@@ -136,7 +166,9 @@ def every_day(translator: DateTranslator, rows: list[Row]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help=f"holds {', '.join(PUBLIC)}, hard, museum and partial.jsonl")
+    parser.add_argument(
+        "folder", type=Path, help=f"holds {', '.join(PUBLIC)}, hard, museum, partial, inventories and catalogues.jsonl"
+    )
     parser.add_argument("--model", default="dates")
     parser.add_argument("--misses", action="store_true", help="list our misses, and skip the timings")
     options = parser.parse_args()
@@ -150,6 +182,8 @@ if __name__ == "__main__":
     print(machine())
     accuracy(translator, sets, options.misses)
     partial_accuracy(translator, {"Museum": read("museum"), "Partial": read("partial")}, options.misses)
+    inventories(translator, read("inventories"), options.misses)
+    catalogues(translator, read("catalogues"), options.misses)
     if not options.misses:
         days = long_forms()
         speed(translator, {"Public and hard": sets["Public"] + sets["Hard"], "Long forms": days[::29]})
