@@ -62,7 +62,7 @@ if __name__ == "__main__":
         for index, settings in enumerate(({"json_schema": schema}, {"min_new_tokens": count})):
             run = engine.new_run(prompt, Sampling(temperature=0.8, seed=0, max_new_tokens=count, **settings))
             tokens[index] += len(list(run.stream())) - 1
-            seconds[index] += run.progress.times[-1] - run.progress.times[0]
+            seconds[index] += run.times[-1] - run.times[0]
     print(machine())
     constrained, free = (count / time for count, time in zip(tokens, seconds, strict=True))
     print(f"Of {10 * len(SCHEMAS)} outputs over {len(SCHEMAS)} schemas, {finished} finished, and {valid} are valid.")

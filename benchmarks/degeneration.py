@@ -11,7 +11,7 @@ from measuring import GPT2, print_table
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.decoding import metrics
-from gpt_decoder.decoding.records import Completion
+from gpt_decoder.text.completion import Completion
 
 PROMPT_TOKENS, NEW_TOKENS = 40, 160
 STRATEGIES: dict[str, dict[str, Any]] = {

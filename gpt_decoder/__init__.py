@@ -6,6 +6,7 @@ from .causality import check_causality
 from .dates.translator import DateTranslator
 from .decoding.sampling import Sampling
 from .engine.engine import Engine
+from .generation import generate_tokens
 from .model.cache import KVCache
 from .model.causal_lm import GPTDecoderForCausalLM
 from .model.config import GPTDecoderConfig
@@ -22,6 +23,7 @@ __all__ = [
     "KVCache",
     "Sampling",
     "check_causality",
+    "generate_tokens",
 ]
 
 AutoConfig.register(GPTDecoderConfig.model_type, GPTDecoderConfig)

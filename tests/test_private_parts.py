@@ -5,12 +5,13 @@ from inspect import getsource, signature, unwrap
 import gradio as gr
 import numba
 import pytest
+import torch
 from gradio.state_holder import SessionState
 from support import ROOT
 from transformers import GenerationMixin, PreTrainedModel
 
 from gpt_decoder import GPTDecoderForCausalLM
-from gpt_decoder.kernels import numba_private
+from gpt_decoder.kernels import numba_private, torch_private
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,16 @@ def test_gradio_keeps_a_sessions_components_by_id():
 def test_gradio_reads_its_statistics_settings_from_the_environment():
     for name in ("GRADIO_ANALYTICS_MAX_EVENTS", "GRADIO_ANALYTICS_CACHE_FREQUENCY"):
         assert name in getsource(gr.queueing)
+
+
+def test_torch_keeps_hooks_where_we_look_for_them():
+    layer, everywhere = torch.nn.Identity(), torch.nn.modules.module
+    for register in (
+        layer.register_forward_hook,
+        layer.register_forward_pre_hook,
+        everywhere.register_module_forward_hook,
+        everywhere.register_module_forward_pre_hook,
+    ):
+        with register(print):
+            assert torch_private.has_forward_hook(layer)
+        assert not torch_private.has_forward_hook(layer)

@@ -1,4 +1,4 @@
-"""The key/value cache: what attention remembers of earlier tokens, so that it reads each only once."""
+"""The KV cache stores the keys and values of earlier tokens, so that the model computes them only once."""
 
 import copy
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from .config import GPTDecoderConfig
 
 
 def round_to_int8(states: Tensor) -> tuple[Tensor, Tensor]:
-    """Whole numbers from -127 to 127, and for each key or value the scale that they are multiplied by."""
+    """Quantise each key or value. Returns integers from -127 to 127, and the scale to multiply them by."""
     scales = states.float().abs().amax(dim=-1, keepdim=True).clamp_min(1e-30) / 127
     return (states / scales).round(), scales
 
@@ -53,7 +53,7 @@ class KVCache(Cache):
 
     @property
     def nbytes(self) -> int:
-        """The bytes allocated, filled or not."""
+        """The memory that the cache has allocated, including the part that is still empty."""
         return self.states.nbytes + self.scales.nbytes
 
     def update(self, keys: Tensor, values: Tensor, layer: int, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:  # type: ignore[override]
@@ -61,23 +61,24 @@ class KVCache(Cache):
         if len(keys) != self.rows:
             raise ValueError(f"The cache has {self.rows} rows, and the batch has {len(keys)}.")
         start, end = self.length, self.length + keys.shape[2]
-        if end > self.capacity:  # only for callers of forward(), who never say how far they will go
+        if end > self.capacity:  # A caller of forward() does not say how long the text will be, so the cache grows.
             self._become(self.fork(capacity=max(end, 2 * self.capacity)))
         new = torch.stack((keys, values), dim=1)
-        stored = new.detach().to(self.states.device)  # with a device_map, each layer may be somewhere else
+        stored = new.detach().to(self.states.device)  # With a device_map, this layer may be on another device.
         if self.states.dtype == torch.int8:
             stored, self.scales[:, layer, :, :, start:end] = round_to_int8(stored)
         self.states[:, layer, :, :, start:end] = stored
-        if layer == len(self) - 1:  # so that a forward pass that fails half-way adds nothing
+        if layer == len(self) - 1:  # Only the last layer moves the length, so a failed forward pass adds nothing.
             self.length = end
-        if torch.is_grad_enabled():  # the stored copy carries no gradient, and later writes would spoil a view of it
+        if torch.is_grad_enabled():
+            # The stored copy has no gradient, so training uses the new tensors themselves.
             both = torch.cat((self.read(layer, start, new.dtype).to(new.device), new), dim=3)
         else:
             both = self.read(layer, end, new.dtype).to(new.device)
         return both[:, 0], both[:, 1]
 
     def read(self, layer: int, length: int, dtype: torch.dtype) -> Tensor:
-        """One layer's first `length` keys and values: [rows, 2, heads, length, head_dim]."""
+        """Return one layer's first `length` keys and values: [rows, 2, heads, length, head_dim]."""
         states = self.states[:, layer, :, :, :length]
         if states.dtype == torch.int8:
             states = states * self.scales[:, layer, :, :, :length]
@@ -86,7 +87,7 @@ class KVCache(Cache):
     def fork(
         self, rows: Sequence[int] | None = None, capacity: int | None = None, length: int | None = None
     ) -> "KVCache":
-        """An independent copy of the given rows (repeats allowed) and of their first `length` tokens."""
+        """Return an independent copy of the first `length` tokens of these rows. A row may be listed twice."""
         rows = range(self.rows) if rows is None else rows
         capacity = self.capacity if capacity is None else capacity
         length = self.length if length is None else length
@@ -102,7 +103,7 @@ class KVCache(Cache):
         return other
 
     def reorder(self, rows: Sequence[int], start: int = 0) -> None:
-        """Give row i the contents of row rows[i]. Tokens before `start` are known to be the same in both."""
+        """Copy row rows[i] into row i, for beam search. The tokens before `start` must be the same in both rows."""
         if len(rows) != self.rows:
             raise ValueError(f"rows must name one source for each of the {self.rows} rows.")
         targets = [target for target, source in enumerate(rows) if target != source]
@@ -119,7 +120,7 @@ class KVCache(Cache):
     def _become(self, other: "KVCache") -> None:
         self.states, self.scales = other.states, other.scales
 
-    # The same operations, under the names that transformers' generate() calls.
+    # The methods below are the same operations, under the names that transformers' generate() calls.
 
     def __len__(self) -> int:
         return self.states.shape[1]

@@ -7,7 +7,7 @@ from .config import GPTDecoderConfig
 
 
 class RMSNormPlusOne(nn.RMSNorm):
-    """Gemma stores each gain less one."""
+    """Gemma's RMSNorm, which multiplies by 1 + weight instead of by weight."""
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.rms_norm(x.float(), self.normalized_shape, 1 + self.weight.float(), self.eps).to(x.dtype)
@@ -21,6 +21,6 @@ def make_norm(config: GPTDecoderConfig) -> nn.Module:
 
 
 def make_head_norm(config: GPTDecoderConfig) -> nn.Module:
-    """For each head's queries or keys. It is never a LayerNorm."""
+    """Return the norm of each head's queries or keys (QK-norm). It is an RMSNorm in every family that has one."""
     norm = RMSNormPlusOne if config.norm_type == "rms_plus_one" else nn.RMSNorm
     return norm(config.head_dim or 0, eps=config.norm_eps) if config.qk_norm else nn.Identity()

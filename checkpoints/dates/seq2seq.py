@@ -1,4 +1,4 @@
-"""The encoder-decoder: the same decoder, with cross-attention to a text that it has read whole."""
+"""The encoder-decoder: the same decoder, with cross-attention to a text that the encoder has processed."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from .stack import Encoder, GPTDecoderModel
 
 class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type: ignore[misc]
     _tied_weights_keys = {"lm_head.weight": "decoder.embed_tokens.weight"}
-    accepts_loss_kwargs = False  # tells Trainer that the loss is a plain mean over the batch
+    accepts_loss_kwargs = False  # This tells Trainer that the loss is a plain mean over the batch.
 
     def __init__(self, config: GPTDecoderConfig) -> None:
         if not config.is_encoder_decoder:
@@ -75,7 +75,7 @@ class GPTDecoderForSeq2SeqLM(GPTDecoderPreTrainedModel, GenerationMixin):  # typ
         return output.to_tuple() if kwargs.get("return_dict") is False else output
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
-        """The start token, then every label but the last."""
+        """Return the start token, followed by every label but the last (teacher forcing)."""
         start = self.config.decoder_start_token_id
         if start is None:
             raise ValueError("The config needs a decoder_start_token_id.")

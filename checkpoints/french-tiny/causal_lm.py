@@ -12,7 +12,8 @@ from .config import GPTDecoderConfig
 from .pretrained import GPTDecoderPreTrainedModel
 from .stack import GPTDecoderModel
 
-# Trainer's label smoothing shifts the labels only for the classes in this table. Any other learns to copy its input.
+# With label smoothing, Trainer shifts the labels only for the classes in this table.
+# A class that is not in it would learn to copy its input.
 MODEL_FOR_CAUSAL_LM_MAPPING_NAMES[GPTDecoderConfig.model_type] = "GPTDecoderForCausalLM"
 
 
@@ -47,17 +48,21 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
         With `labels`, usually input_ids again, the loss is the mean cross-entropy of each position's
         logits against the next label. Labels of -100 are left out.
         """
+        if cache is None:  # Older code passes the cache as past_key_values.
+            cache = kwargs.pop("past_key_values", None)
         decoded = self.model(
             input_ids,
             attention_mask,
             position_ids,
-            kwargs.pop("past_key_values", None) if cache is None else cache,  # transformers' earlier name for it
+            cache,
             inputs_embeds,
             use_cache,
             output_attentions,
             output_hidden_states,
             text_lengths,
+            **kwargs | {"return_dict": True},
         )
+        # Generation needs only the last position's logits, and the output head is the largest matrix. 0 keeps all.
         kept = logits_to_keep if torch.is_tensor(logits_to_keep) else slice(-logits_to_keep, None)
         logits = self.lm_head(decoded.last_hidden_state[:, kept])
         if self.config.logits_scaling != 1:
@@ -75,7 +80,7 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
     def prepare_inputs_for_generation(  # type: ignore[override]
         self, input_ids: Tensor, inputs_embeds: Tensor | None = None, **kwargs: Any
     ) -> dict[str, Any]:
-        """When a text becomes long for LongRoPE, its cached keys have the wrong rotation, so it is read again."""
+        """transformers' generate() calls this. It empties the cache when a text crosses LongRoPE's threshold."""
         threshold, cache, positions = self.config.long_text_from, kwargs.get("cache"), kwargs.get("position_ids")
         if threshold and cache is not None and positions is not None and (cached := cache.get_seq_length()):
             was_long, is_long = (positions[:, index] + 1 >= threshold for index in (cached - 1, -1))
@@ -85,7 +90,7 @@ class GPTDecoderForCausalLM(GPTDecoderPreTrainedModel, GenerationMixin):  # type
         return super().prepare_inputs_for_generation(input_ids, inputs_embeds=inputs_embeds, **kwargs)  # type: ignore[arg-type]
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
-        """transformers lists only the saved class in auto_map, and AutoModel should find the bare stack too."""
+        """Also list the model without its head in auto_map, so that AutoModel can load this checkpoint."""
         self.config.auto_map = getattr(self.config, "auto_map", {}) | {"AutoModel": "stack.GPTDecoderModel"}
         super().save_pretrained(*args, **kwargs)
 

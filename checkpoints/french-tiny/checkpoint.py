@@ -1,6 +1,6 @@
 """A checkpoint's weights under our names, read from the disk one at a time.
 
-Our names are Llama's, so only the families that name or join their matrices in another way appear here.
+We use Llama's names, so only the families that name or fuse their matrices differently appear here.
 """
 
 import json
@@ -18,7 +18,7 @@ from .file_versions import FileVersions
 
 SINGLE_FILE, INDEX_FILE = "model.safetensors", "model.safetensors.index.json"
 TIED = ("model.embed_tokens.weight", "lm_head.weight")
-NOT_WEIGHTS = r"rotary_emb\.inv_freq$|\.(attn|attention)\.(masked_)?bias$"  # tables and masks that older files saved
+NOT_WEIGHTS = r"rotary_emb\.inv_freq$|\.(attn|attention)\.(masked_)?bias$"  # Older files also saved these.
 # For each family, patterns and their replacements, applied in order.
 RENAMES = {
     "gpt2": {
@@ -53,25 +53,25 @@ RENAMES = {
         "pre_feedforward_layernorm": "post_attention_layernorm",
         "post_feedforward_layernorm": "mlp_output_norm",
     },
-    "phi3": {},  # Llama's names, but joined matrices
+    "phi3": {},  # Phi-3 has Llama's names, but fuses some matrices.
 }
 
 
 def convert_weight(family: str, config: Any, name: str, tensor: Tensor) -> dict[str, Tensor]:
-    """The weights of ours that one of a family's holds."""
+    """Convert one tensor of a family's checkpoint to our names. A fused matrix gives several weights."""
     if re.search(NOT_WEIGHTS, name):
         return {}
     for pattern, replacement in RENAMES.get(family, {}).items():
         name = re.sub(pattern, replacement, name, count=1)
-    if not name.startswith(("model.", "lm_head.")):  # saved from the bare stack
+    if not name.startswith(("model.", "lm_head.")):  # The checkpoint was saved from a model without its head.
         name = f"model.{name}"
-    if family == "gpt2" and "_proj.weight" in name:  # stored as [inputs, outputs]
+    if family == "gpt2" and "_proj.weight" in name:  # GPT-2 stores its matrices as [inputs, outputs].
         tensor = tensor.T
     if ".gate_up_proj." in name:
         return {name.replace("gate_up", part): half for part, half in zip(("gate", "up"), tensor.chunk(2), strict=True)}
     if ".qkv_proj." not in name:
         return {name: tensor}
-    if family == "gpt_neox":  # stored head by head
+    if family == "gpt_neox":  # GPT-NeoX interleaves the queries, keys and values of each head.
         tensor = tensor.unflatten(0, (config.num_attention_heads, 3, -1)).transpose(0, 1).flatten(0, 2)
     queries, keys = config.num_attention_heads * config.head_dim, config.num_key_value_heads * config.head_dim
     parts = tensor.tensor_split([queries, queries + keys])
@@ -147,7 +147,7 @@ class Checkpoint(Mapping[str, Tensor]):
         file, saved_name = self.origins[name]
         with self.versions.unchanged(), open_weights(file) as tensors:
             parts = convert_weight(self.family, self.config, saved_name, tensors.get_tensor(saved_name))
-        return parts[name] if name in parts else parts.popitem()[1]  # a tied weight goes by its twin's name
+        return parts[name] if name in parts else parts.popitem()[1]  # A tied weight is saved under the other's name.
 
     def __contains__(self, name: object) -> bool:
         return name in self.origins
@@ -159,14 +159,14 @@ class Checkpoint(Mapping[str, Tensor]):
         return len(self.origins)
 
     def refuse_unless_matching(self, model: Any) -> None:
-        """These must be exactly the weights of `model`, which may be on the meta device."""
+        """Raise unless the checkpoint has exactly the weights of `model`, which may be on the meta device."""
         expected = {name: weight.shape for name, weight in model.state_dict().items()}
         mismatched = [name for name, shape in expected.items() if self.shapes.get(name, shape) != shape]
         refuse_faults(self.folder, expected.keys() - self.keys(), mismatched, self.keys() - expected.keys())
 
     @property
     def is_tied(self) -> bool:
-        """Whether the head is the table of embeddings."""
+        """True if the output head and the embeddings are the same matrix."""
         if self.config.tie_word_embeddings and self.origins[TIED[0]] != self.origins[TIED[1]]:
             return torch.equal(self[TIED[0]], self[TIED[1]])
         return self.config.tie_word_embeddings

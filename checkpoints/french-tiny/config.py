@@ -9,7 +9,7 @@ from .families import translate_config
 from .shipped import locate
 
 FORMAT_VERSION = 2
-# Format 1 lacks these settings, and its readers would ignore them. A model that uses none is still saved in it.
+# A release that reads only format 1 would ignore these settings. A model that uses none of them is saved in format 1.
 FORMAT_2_SETTINGS = (
     "attention_windows",
     "rotary_fraction",
@@ -30,7 +30,7 @@ CHOICES = {
     "hidden_act": ("silu", "gelu", "gelu_tanh", "relu"),
 }
 ORIGINAL = "original_max_position_embeddings"
-ROTARY_SCALINGS = {  # each one's required parameters, and its optional ones
+ROTARY_SCALINGS = {  # For each RoPE scaling: its required parameters, then its optional ones.
     "linear": ({"factor"}, {ORIGINAL}),
     "llama3": ({"factor", ORIGINAL, "low_freq_factor", "high_freq_factor"}, set()),
     "yarn": (
@@ -52,41 +52,41 @@ class GPTDecoderConfig(PreTrainedConfig):
     format_version: int = 1
     vocab_size: int = 4096
     hidden_size: int = 256
-    intermediate_size: int | None = None  # 4 * hidden_size
+    intermediate_size: int | None = None  # The default is 4 * hidden_size.
     num_hidden_layers: int = 4
     num_attention_heads: int = 4
-    # As many as the attention heads: multi-head. Fewer: grouped-query. One: multi-query.
+    # The default, num_attention_heads, is multi-head attention. Fewer is grouped-query, and 1 is multi-query.
     num_key_value_heads: int | None = None
-    head_dim: int | None = None  # hidden_size / num_attention_heads
+    head_dim: int | None = None  # The default is hidden_size / num_attention_heads.
     max_position_embeddings: int = 1024
 
-    is_causal: bool = True  # False removes the causal mask, to see what it is for
+    is_causal: bool = True  # False removes the causal mask, to show what it is for.
     norm_type: str = "rms"
     norm_eps: float = 1e-5
     position_type: str = "rotary"
     rotary_base: float | int = 10000.0
     rotary_scaling: dict | None = None
-    rotary_fraction: float | int = 1.0  # the share of each head's dimensions that is rotated
+    rotary_fraction: float | int = 1.0  # RoPE rotates this share of each head's dimensions.
     layers_without_rotary: list[int] | None = None
-    attention_windows: list[int] | None = None  # for each layer, how many tokens a token sees; 0 is all
-    window_rotary_base: float | int | None = None  # if set, layers with a window use it, and no scaling
+    attention_windows: list[int] | None = None  # Each layer's sliding window, in tokens. 0 means no window.
+    window_rotary_base: float | int | None = None  # Layers with a window use this base, and no RoPE scaling.
     hidden_act: str = "silu"
     gated_mlp: bool = True
     qkv_bias: bool = False
     attention_output_bias: bool = False
     mlp_bias: bool = False
     qk_norm: bool = False
-    output_norms: bool = False  # each sublayer's output is normalised, as well as its input
-    parallel_residual: bool = False  # the feed-forward reads the block's input, rather than attention's result
+    output_norms: bool = False  # True normalises each sublayer's output, as well as its input.
+    parallel_residual: bool = False  # True gives the feed-forward the block's input, instead of attention's result.
     embedding_multiplier: float | int = 1.0
-    attention_multiplier: float | int | None = None  # 1 / √head_dim
+    attention_multiplier: float | int | None = None  # The default is 1 / √head_dim.
     residual_multiplier: float | int = 1.0
-    logits_scaling: float | int = 1.0  # divides the logits
+    logits_scaling: float | int = 1.0  # The logits are divided by this number.
     dropout: float | int = 0.0
     initializer_range: float = 0.02
     tie_word_embeddings: bool = True
 
-    num_encoder_layers: int = 0  # above 0, the model is an encoder-decoder
+    num_encoder_layers: int = 0  # Above 0, the model is an encoder-decoder.
     encoder_conv_width: int = 5
 
     use_cache: bool = True
@@ -124,9 +124,14 @@ class GPTDecoderConfig(PreTrainedConfig):
 
     @property
     def long_text_from(self) -> int | None:
-        """With LongRoPE, a text of this many tokens or more has other frequencies, at every one of its positions."""
+        """LongRoPE's threshold. From this length on, every position of a text is rotated with other frequencies."""
         scaling = self.rotary_scaling or {}
         return scaling[ORIGINAL] + 1 if scaling.get("rope_type") == "longrope" else None
+
+    def can_extend_cache(self, cached_length: int, new_length: int) -> bool:
+        """Return True if the cached keys and values of a text are still right when it grows to `new_length`."""
+        crosses_threshold = self.long_text_from is not None and cached_length < self.long_text_from <= new_length
+        return self.is_causal and not crosses_threshold
 
     def window_of(self, layer: int) -> int:
         return self.attention_windows[layer] if self.attention_windows else 0
@@ -140,7 +145,7 @@ class GPTDecoderConfig(PreTrainedConfig):
         return 2 if changed or self.norm_type == "rms_plus_one" or scaling in ("yarn", "longrope") else 1
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"format_version": self._oldest_format()}  # a setting may have been changed since
+        return super().to_dict() | {"format_version": self._oldest_format()}  # A setting may have changed.
 
     def _check_parts(self, key_value_heads: int) -> None:
         if self.format_version > FORMAT_VERSION:
@@ -183,10 +188,10 @@ class GPTDecoderConfig(PreTrainedConfig):
 
     @classmethod
     def get_config_dict(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> tuple[dict[str, Any], Any]:
-        """Read a config.json: ours as it is, and another family's translated."""
+        """Read a config.json. If it belongs to another model family, translate its settings to ours."""
         saved, unused = super().get_config_dict(locate(pretrained_model_name_or_path), **kwargs)
         if saved.get("model_type") != cls.model_type:
             saved = translate_config(saved)
-        elif saved.get("format_version") == 1:  # its writers kept any keyword that they were given, and ignored it
+        elif saved.get("format_version") == 1:  # Format 1 saved any keyword that it was given, and ignored it.
             saved.pop("is_causal", None)
         return saved, unused

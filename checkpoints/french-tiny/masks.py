@@ -21,18 +21,18 @@ def within_window(query_index: Tensor, key_index: Tensor, window: int) -> Tensor
 
 
 def not_padding(attention_mask: Tensor, key_count: int) -> Tensor:
-    """attention_mask: [batch, tokens], 0 on padding. A static cache has more keys than that, still empty."""
+    """Hide the padding (0 in attention_mask, [batch, tokens]), and the empty end of a static cache."""
     return functional.pad(attention_mask.bool(), (0, key_count - attention_mask.shape[1]))[:, None, None, :]
 
 
 def same_document(position_ids: Tensor) -> Tensor:
-    """Training packs several documents into one row. Each begins where the positions start again."""
+    """Training packs several documents into one row. A document begins where the positions restart."""
     documents = (position_ids.diff(prepend=position_ids[:, :1] - 1) != 1).cumsum(dim=1)
     return documents[:, None, :, None] == documents[:, None, None, :]
 
 
 def check_attention_mask(attention_mask: Tensor, rows: int, lengths: set[int]) -> None:
-    """`lengths` are the widths that it may have."""
+    """Refuse a mask of the wrong shape. `lengths` holds the sizes that its last dimension may have."""
     shape = attention_mask.shape
     if len(shape) not in (2, 4) or shape[0] not in (1, rows) or shape[-1] not in lengths:
         raise ValueError(
@@ -43,5 +43,5 @@ def check_attention_mask(attention_mask: Tensor, rows: int, lengths: set[int]) -
 
 
 def as_booleans(mask: Tensor) -> Tensor:
-    """transformers also writes a four-dimensional mask as numbers to add to the scores, 0 where a key is seen."""
+    """Convert an additive mask, which transformers adds to the scores. It is 0 where a key is visible."""
     return mask if mask.dtype == torch.bool else mask == 0

@@ -24,7 +24,7 @@ from .checkpoint import (
 from .config import GPTDecoderConfig
 from .norms import RMSNormPlusOne
 from .shipped import locate
-from .transformers_private import GenerationHooks, LoadingHooks
+from .transformers_private import GenerationHooks, LoadingHooks, check_attention_name
 
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
@@ -32,7 +32,7 @@ HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "re
 def read_generation_config(source: str | Path, config: GPTDecoderConfig, **hub_options: Any) -> GenerationConfig:
     try:
         return GenerationConfig.from_pretrained(source, **hub_options)
-    except OSError:  # the file is optional
+    except OSError:  # This file is optional.
         return GenerationConfig.from_model_config(config)
 
 
@@ -58,10 +58,10 @@ class GPTDecoderPreTrainedModel(LoadingHooks, GenerationHooks, PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        """Load our checkpoint, or one of a family in families.py, whole or not at all."""
+        """Load our checkpoint, or one of a family in families.py. A missing or unused weight is an error."""
         source = locate(pretrained_model_name_or_path)
         wants_report = kwargs.pop("output_loading_info", False)
-        # Never a pickle. Wrong shapes are let through only to be named below.
+        # We never read a pickle, which can run code. Wrong shapes pass here, so that we can name them below.
         kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
         hub_options = {name: kwargs[name] for name in HUB_OPTIONS if name in kwargs}
         family = PreTrainedConfig.get_config_dict(source, **hub_options)[0].get("model_type")
@@ -87,13 +87,18 @@ class GPTDecoderPreTrainedModel(LoadingHooks, GenerationHooks, PreTrainedModel):
             kwargs["generation_config"] = read_generation_config(source, config, **hub_options)
         checkpoint = Checkpoint(_folder_with_weights(source, hub_options), config)
         names = list(checkpoint)
-        # A tied head is left for transformers to tie, unless it may be offloaded, which takes a copy under its name.
-        if checkpoint.origins.get(TIED[1], "") == checkpoint.origins.get(TIED[0]) and not kwargs.get("device_map"):
+        # transformers ties the head to the embeddings itself. Offloading to disk, though, needs the head's own copy.
+        head_is_tied = checkpoint.origins.get(TIED[1], "") == checkpoint.origins.get(TIED[0])
+        if head_is_tied and not kwargs.get("device_map"):
             names.remove(TIED[1])
         weights = {name: checkpoint[name].clone(memory_format=torch.contiguous_format) for name in names}
         loaded: Any = super().from_pretrained(None, config=config, state_dict=weights, **kwargs)
         loaded[0].name_or_path = loaded[0].config.name_or_path = source
         return loaded
+
+    def get_correct_attn_implementation(self, requested_attention: str | None, is_init_check: bool = False) -> str:
+        check_attention_name(requested_attention or "sdpa")
+        return super().get_correct_attn_implementation(requested_attention, is_init_check)
 
     def _init_weights(self, module: Any) -> None:
         if isinstance(module, RMSNormPlusOne):

@@ -14,11 +14,11 @@ from .masks import as_booleans, causal_mask, check_attention_mask, not_padding, 
 from .norms import make_norm
 from .positions import Rotation, rotation_at
 from .pretrained import GPTDecoderPreTrainedModel
-from .transformers_private import attention_is_eager
+from .transformers_private import attention_name, registered_attention
 
 
 class Stack(GPTDecoderPreTrainedModel):
-    """What an encoder and a decoder have in common. They differ in their mask."""
+    """The parts that an encoder and a decoder share: embeddings, blocks and a final norm. Only their masks differ."""
 
     def __init__(self, config: GPTDecoderConfig, depth: int, cross_attention: bool) -> None:
         super().__init__(config)
@@ -31,7 +31,7 @@ class Stack(GPTDecoderPreTrainedModel):
     def embed(self, input_ids: Tensor | None) -> Tensor:
         if input_ids is None or input_ids.numel() == 0:
             raise ValueError("input_ids is empty.")
-        # A compiled graph cannot branch on a tensor's values, so it goes without such checks.
+        # A compiled graph cannot branch on a tensor's values, so torch.compile skips this check.
         if not is_compiling() and (input_ids.min() < 0 or input_ids.max() >= self.config.vocab_size):
             raise ValueError(f"input_ids holds a token id outside 0 to {self.config.vocab_size - 1}.")
         return self.embed_tokens(input_ids)
@@ -46,8 +46,9 @@ class Stack(GPTDecoderPreTrainedModel):
         encoded: Encoded | None = None,
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
+        **kwargs: Any,
     ) -> StackOutput:
-        """masks: one for each size of window, where 0 is no window."""
+        """hidden: the token embeddings. masks: one mask for each size of sliding window, where 0 means no window."""
         context = self.config.max_position_embeddings
         if not is_compiling() and position_ids.max() >= context:
             raise ValueError(f"The text is longer than the model's context of {context} tokens.")
@@ -57,11 +58,12 @@ class Stack(GPTDecoderPreTrainedModel):
 
         output_attentions = output_attentions or self.config.output_attentions
         output_hidden_states = output_hidden_states or self.config.output_hidden_states
-        written_out = output_attentions or attention_is_eager(self.config)
+        written_out = output_attentions or attention_name(self.config) == "eager"
+        kwargs = kwargs | {"position_ids": position_ids} if registered_attention(self.config) else {}
         states: Any = ()
         attentions: Any = ()
         cross_attentions: Any = ()
-        rotations: dict[int, Rotation] = {}  # layers with the same window share theirs
+        rotations: dict[int, Rotation] = {}  # Layers with the same window share one rotation.
         for layer, block in enumerate(self.layers):
             window, rotary = self.config.window_of(layer), self.config.is_rotary(layer)
             if rotary and window not in rotations:
@@ -69,7 +71,9 @@ class Stack(GPTDecoderPreTrainedModel):
             rotation = rotations[window] if rotary else None
             if output_hidden_states:
                 states += (hidden,)
-            hidden, weights, cross_weights = block(hidden, masks[window], rotation, encoded, written_out, cache=cache)
+            hidden, weights, cross_weights = block(
+                hidden, masks[window], rotation, encoded, written_out, cache=cache, **kwargs
+            )
             if output_attentions:
                 attentions += (weights,)
                 cross_attentions += () if encoded is None else (cross_weights,)
@@ -84,7 +88,7 @@ class Stack(GPTDecoderPreTrainedModel):
 
 
 class GPTDecoderModel(Stack):
-    """The decoder without its head. Each token sees itself and those before it."""
+    """The decoder without its output head. Each token attends to itself and to the tokens before it."""
 
     _keys_to_ignore_on_load_unexpected = [NOT_WEIGHTS, r"^lm_head\."]
 
@@ -108,9 +112,9 @@ class GPTDecoderModel(Stack):
     ) -> Any:
         """input_ids: [batch, new tokens]. attention_mask: [batch, cached + new tokens], 0 on padding.
 
-        text_lengths: [batch], for a text that is read in pieces. Only LongRoPE depends on it.
+        text_lengths: [batch], the whole length of a prompt that is prefilled in chunks. Only LongRoPE depends on it.
         """
-        if cache is None:  # transformers' earlier name would otherwise vanish into kwargs
+        if cache is None:  # Older code passes the cache as past_key_values.
             cache = kwargs.get("past_key_values")
         hidden = self.embed(input_ids) if inputs_embeds is None else inputs_embeds
         rows, count = hidden.shape[:2]
@@ -125,7 +129,8 @@ class GPTDecoderModel(Stack):
         key_index = torch.arange(key_count, device=hidden.device)
         masks = self.masks(query_index, key_index, attention_mask, position_ids if cache is None else None)
         if position_ids is None and attention_mask is not None and attention_mask.ndim == 2:
-            position_ids = (attention_mask.long().cumsum(dim=1) - 1).clamp_min(0)[:, query_index[:, 0]]  # skip padding
+            all_positions = (attention_mask.long().cumsum(dim=1) - 1).clamp_min(0)  # Padding takes no position.
+            position_ids = all_positions[:, query_index[:, 0]]
         elif position_ids is None:
             position_ids = query_index.T
         if text_lengths is None:
@@ -135,18 +140,20 @@ class GPTDecoderModel(Stack):
         if cache is None and use_cache and self.config.is_causal:
             cache = self.new_cache(capacity=count, rows=rows)
         output = self.run_blocks(
-            hidden, masks, position_ids, text_lengths, cache, encoded, output_attentions, output_hidden_states
+            hidden, masks, position_ids, text_lengths, cache, encoded, output_attentions, output_hidden_states, **kwargs
         )
         return output.to_tuple() if kwargs.get("return_dict") is False else output
 
     def masks(
         self, query_index: Tensor, key_index: Tensor, attention_mask: Tensor | None, position_ids: Tensor | None
     ) -> dict[int, Tensor]:
-        """Made once, for all the layers: one for each size of window, where 0 is no window."""
+        """Build the masks once for all the layers: one for each size of sliding window, where 0 means no window."""
         mask = causal_mask(query_index, key_index)
         if not self.config.is_causal:
             mask = torch.ones_like(mask)
-        if attention_mask is not None and attention_mask.ndim == 4:  # the caller's own
+        if (
+            attention_mask is not None and attention_mask.ndim == 4
+        ):  # The caller gave a whole mask, which replaces ours.
             mask = as_booleans(attention_mask)
         elif attention_mask is not None:
             mask = mask & not_padding(attention_mask, len(key_index))
@@ -154,17 +161,17 @@ class GPTDecoderModel(Stack):
             mask = mask & same_document(position_ids)
         windows = set(self.config.attention_windows or ()) - {0}
         masks = {0: mask} | {window: mask & within_window(query_index, key_index, window) for window in windows}
-        # A padding token may see nothing, and so is shown itself: a softmax over nothing is NaN, and NaN spreads.
+        # A softmax over no key is NaN, which would spread to real tokens. So a token that sees no key sees itself.
         itself = key_index == query_index
         return {window: each | (itself & ~each.any(dim=-1, keepdim=True)) for window, each in masks.items()}
 
 
 class Encoder(Stack):
-    """Each token sees all the others."""
+    """An encoder has no causal mask: each token attends to all the others."""
 
     def __init__(self, config: GPTDecoderConfig) -> None:
         super().__init__(config, config.num_encoder_layers, cross_attention=False)
-        # Mixing neighbouring characters first lets the very first block see pieces of words.
+        # This convolution mixes neighbouring characters, so that the first block already sees parts of words.
         self.convolution = nn.Conv1d(config.hidden_size, config.hidden_size, config.encoder_conv_width, padding="same")
         self.post_init()
 

@@ -1,17 +1,39 @@
-"""Every private part of transformers that we lean on. tests/test_private_parts.py says when one has changed."""
+"""Every private part of transformers that we use. tests/test_private_parts.py fails when one of them changes."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
+
 from .checkpoint import open_weights
 from .file_versions import FileVersions
 
+# These attention functions of transformers need another kind of mask or of cache than ours.
+UNUSABLE_ATTENTION = ("flash_attention_", "flex_attention", "paged|")
 
-def attention_is_eager(config: Any) -> bool:
-    """Whether the model was loaded with attn_implementation="eager"."""
-    return config._attn_implementation == "eager"
+
+def attention_name(config: Any) -> str:
+    """Return the `attn_implementation` that the model was given."""
+    return config._attn_implementation or "sdpa"
+
+
+def check_attention_name(name: str) -> None:
+    if name != "eager" and (name not in ALL_ATTENTION_FUNCTIONS or name.startswith(UNUSABLE_ATTENTION)):
+        raise ValueError(
+            f'attn_implementation={name!r} cannot run in this model. Use "sdpa", "eager", '
+            "or the name of a function that you registered with transformers' AttentionInterface."
+        )
+
+
+def registered_attention(config: Any) -> Callable[..., Any] | None:
+    """Return the user's own attention function, or None if the model uses one of the two in attention.py."""
+    check_attention_name(name := attention_name(config))
+    function = ALL_ATTENTION_FUNCTIONS.get(name)
+    return None if function is sdpa_attention_forward else function
 
 
 def make_attention_eager(config: Any) -> None:
@@ -19,7 +41,7 @@ def make_attention_eager(config: Any) -> None:
 
 
 class LoadingHooks:
-    """A step of from_pretrained() that has no public hook. This comes before PreTrainedModel among a model's bases."""
+    """A step of from_pretrained() that has no public hook. A model must list this class before PreTrainedModel."""
 
     @classmethod
     def _load_pretrained_model(
@@ -38,7 +60,7 @@ class LoadingHooks:
 
 
 class GenerationHooks:
-    """Two steps of generate() that have no public hook. This comes before GenerationMixin among a model's bases."""
+    """Two steps of generate() that have no public hook. A model must list this base class before GenerationMixin."""
 
     config: Any
     new_cache: Any
@@ -46,7 +68,7 @@ class GenerationHooks:
     def _prepare_cache_for_generation(
         self, generation_config: Any, model_kwargs: dict, generation_mode: Any, batch_size: int, max_cache_length: int
     ) -> None:
-        """Hand generate() our cache, sized for this request, unless its caller chose another."""
+        """Give generate() our cache, sized for this request, unless its caller chose another cache."""
         chosen = model_kwargs.get("cache") is not None or generation_config.cache_implementation is not None
         if chosen or generation_config.use_cache is False:
             super()._prepare_cache_for_generation(  # type: ignore[misc]
@@ -57,10 +79,10 @@ class GenerationHooks:
             model_kwargs["cache"] = self.new_cache(max(1, max_cache_length), rows)
 
     def _prepare_generated_length(self, *args: Any, **kwargs: Any) -> Any:
-        """Have generate() stop at the end of the context, rather than fail there and lose its text."""
+        """Make generate() stop at the end of the context. Otherwise it would fail there, and lose its text."""
         settings = super()._prepare_generated_length(*args, **kwargs)  # type: ignore[misc]
         context = self.config.max_position_embeddings
-        if settings.max_length > context + 1:  # the last token is never fed back
+        if settings.max_length > context + 1:  # The last token needs no position, since it is never an input.
             warnings.warn(f"The text will stop at the end of the model's context of {context} tokens.", stacklevel=2)
             settings.max_length = context + 1
         if kwargs["input_ids_length"] > context:

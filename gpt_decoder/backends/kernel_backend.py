@@ -1,4 +1,4 @@
-"""A batch on the CPU kernels. Every index is checked here, because compiled code checks none."""
+"""Running a batch on the CPU kernels. Every index is checked here, because compiled code checks none."""
 
 from typing import Any
 
@@ -18,12 +18,13 @@ assert BLOCK_TOKENS == LANES
 
 
 class KernelBackend:
-    dtype, device = torch.float32, torch.device("cpu")  # of a float cache
+    dtype, device = torch.float32, torch.device("cpu")
+    may_change = False  # The packed weights are a copy.
 
-    def __init__(self, config: Any, generation_config: Any, packed: Weights, aside: str = "") -> None:
+    def __init__(self, config: Any, generation_config: Any, packed: Weights, remark: str = "") -> None:
         self.config, self.generation_config, self.decoder = config, generation_config, Decoder(config, packed)
         self.weights = f"int{bits_of(packed.down)}"
-        self.path = f"{self.weights} kernels{aside}"
+        self.path = f"{self.weights} kernels{remark}"
         self.layout = Layout.of(config)
         self.places = np.array(self.layout.places, np.int64)
         self.block_shape = (self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS, config.head_dim)
@@ -60,7 +61,3 @@ class KernelBackend:
                     or min(blocks[first_visible_block(window, firsts[sequence]) :]) < 0
                 ):
                     raise ValueError("A sequence lacks a block that its tokens read or write.")
-
-    def fingerprint(self) -> object:
-        """The packed weights are a copy, which nothing changes."""
-        return None

@@ -1,4 +1,4 @@
-"""The tensors behind the pool's blocks."""
+"""The tensors that hold the keys and values of the cache's blocks."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ FIRST_BYTES = 2**25
 
 
 class Storage:
-    """It grows as higher block numbers come into use, so a budget costs nothing until it is needed.
+    """The tensors grow as higher block numbers come into use, so a budget costs nothing until it is needed.
 
     states: [blocks, layers in a block, 2 (key, value), key/value heads, BLOCK_TOKENS, head_dim]
     scales: the same with 1 for head_dim when `dtype` is torch.int8, and otherwise empty
@@ -30,11 +30,12 @@ class Storage:
         if blocks > len(self.tensors[0]):
             self._grow(blocks)
 
-    @torch.inference_mode(False)  # a tensor made in that mode could not be written to outside it
+    @torch.inference_mode(False)  # A tensor made in inference mode could not be written to outside that mode.
     def _grow(self, blocks: int) -> None:
         held = len(self.tensors[0])
         size = max(blocks, self.most_blocks)
-        while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):  # few copies, and none of more than a quarter
+        # Each size is four times the last, so we copy rarely, and never more than a quarter of the budget.
+        while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):
             size //= 4
         states, scales = (old.new_empty(size, *old.shape[1:], device=self.device) for old in self.tensors)
         for new, old in zip((states, scales), self.tensors, strict=True):
@@ -48,5 +49,5 @@ class Storage:
 
 
 def _writable(tensor: torch.Tensor) -> Any:
-    """A copy made by PyTorch wakes its threads, which then spin on the cores that the kernels need."""
+    """Copy with NumPy if possible. PyTorch would wake its threads, which then spin on the kernels' cores."""
     return tensor.numpy() if tensor.is_cpu and tensor.dtype != torch.bfloat16 else tensor

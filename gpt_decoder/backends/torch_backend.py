@@ -1,7 +1,5 @@
-"""A batch on PyTorch, which is the reference, and the path for GPUs."""
+"""Running a batch on PyTorch, which is the reference, and the path for GPUs."""
 
-from functools import lru_cache
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -9,14 +7,15 @@ import torch
 from torch import Tensor
 
 from ..model.cache import round_to_int8
+from ..model.inference import without_dropout
 from .batch import BLOCK_TOKENS, Batch
 from .storage import Storage
 
 
 class PagedCache:
-    """Shows the model some sequences of the storage as one cache, padded on the left.
+    """Presents some sequences of the storage to the model as one ordinary cache, padded on the left.
 
-    PyTorch's attention wants each row's keys side by side, so a layer gathers them, in one indexed read.
+    PyTorch's attention needs each sequence's keys in one tensor, so each layer gathers them from their blocks.
     """
 
     def __init__(self, storage: Storage, tables: list[list[list[int]]], lengths: Tensor, count: int) -> None:
@@ -28,9 +27,9 @@ class PagedCache:
         padded = torch.tensor([[blocks + [0] * (most - len(blocks)) for blocks in table] for table in tables])
         blocks = padded.transpose(0, 1)[:, torch.arange(len(tables))[:, None], positions.clamp_min(0) // BLOCK_TOKENS]
         _, layers, _, heads, _, _ = storage.tensors[0].shape
-        self.layer_rows = 2 * heads * BLOCK_TOKENS  # in the storage seen as [rows, head_dim]
+        self.layer_rows = 2 * heads * BLOCK_TOKENS  # We index the storage as if it were [rows, head_dim].
         rows = blocks * layers * self.layer_rows + positions % BLOCK_TOKENS
-        # What is masked must still be finite, so padding and whatever left a window read the newest token.
+        # Masked keys must still be finite, so padding and blocks that left a window point to the newest token.
         rows = torch.where(self.padding_mask & (blocks >= 0), rows, rows[..., -1:])
         pages = torch.arange(2 * heads).view(2, 1, heads, 1) * BLOCK_TOKENS
         self.rows = (rows[:, None, :, None, :] + pages).to(storage.device)  # [groups, 2, sequences, heads, width]
@@ -54,33 +53,27 @@ class PagedCache:
 
 
 class TorchBackend:
-    def __init__(self, model: Any, aside: str = "", may_change: bool = True) -> None:
-        """`may_change` says that somebody else holds the model too, and may train it."""
+    def __init__(self, model: Any, may_change: bool, remark: str = "") -> None:
         self.model, self.may_change = model, may_change
         self.config, self.generation_config = model.config, model.generation_config
         self.dtype, self.device = model.dtype, model.device
         self.weights = str(model.dtype).removeprefix("torch.")
-        self.path = f"PyTorch, {self.weights} on {model.device.type}{aside}"
+        self.path = f"PyTorch, {self.weights} on {model.device.type}{remark}"
         if not self.config.is_causal:
             self.path += ", with no cache, since the model has no causal mask"
 
     @torch.no_grad()
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         storage.reserve(1 + max(max(blocks) for table in batch.tables for blocks in table))
-        in_training = [module for module in self.model.modules() if module.training]
-        try:
-            for module in in_training:  # no dropout, and the caller gets the model back as it was
-                module.training = False
+        # Any caller's thread may run this batch, and that caller's autocast must not change the others' results.
+        with without_dropout(self.model), torch.autocast(self.device.type, enabled=False):
             return self._forward(batch, storage)
-        finally:
-            for module in in_training:
-                module.training = True
 
     def _forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         token_ids, positions = torch.tensor(batch.token_ids), torch.tensor(batch.positions)
         counts, wanted = torch.tensor(batch.sequences).bincount(), torch.tensor(batch.wanted, dtype=torch.long)
         logits = torch.empty(len(wanted), self.config.vocab_size, dtype=torch.float32)
-        for count in set(counts.tolist()):  # one pass for all the sequences that add as many tokens
+        for count in set(counts.tolist()):  # Sequences that add the same number of tokens share one forward pass.
             members = (counts == count).nonzero()[:, 0]
             tokens = counts.cumsum(0)[members, None] - count + torch.arange(count)
             cache = PagedCache(storage, [batch.tables[each] for each in members], positions[tokens[:, -1]] + 1, count)
@@ -96,23 +89,3 @@ class TorchBackend:
             )
             logits[torch.searchsorted(wanted, tokens[is_wanted])] = output.logits.float().cpu()[is_wanted[:, -kept:]]
         return logits.numpy()
-
-    @torch.no_grad()
-    def fingerprint(self) -> object:
-        """Changes when the weights do. It reads them once, which costs about as much as one token."""
-        if not self.may_change:
-            return None
-        # Each row is summed with random signs, so that no likely change cancels out.
-        sums = [
-            weight @ _signs(weight.shape[-1]).to(weight) if weight.ndim > 1 else weight
-            for weight in self.model.parameters()
-        ]
-        # peft switches its adapters on and off without touching a weight.
-        adapted = (module for module in self.model.modules() if hasattr(module, "get_base_layer"))
-        adapters = [(module.disable_adapters, *module.active_adapters) for module in adapted]
-        return sha256(torch.cat([each.flatten().float() for each in sums]).cpu().numpy().tobytes()).digest(), adapters
-
-
-@lru_cache
-def _signs(size: int) -> Tensor:
-    return torch.from_numpy(np.random.default_rng(0).choice([-1.0, 1.0], size))

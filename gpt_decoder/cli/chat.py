@@ -31,11 +31,8 @@ class Conversation:
 
     def answer(self, earlier: list[dict[str, Any]], message: str) -> None:
         """The conversation changes only once the reply has begun."""
-        turns, context = [*earlier, {"role": "user", "content": message}], self.engine.config.max_position_embeddings
-        cache_room = (
-            self.engine.scheduler.allocator.size * self.engine.storage.block_bytes // self.engine.storage.token_bytes
-        )
-        context = min(context, cache_room // self.sampling.num_beams // 2)
+        turns = [*earlier, {"role": "user", "content": message}]
+        context = self.engine.capacity(num_beams=self.sampling.num_beams)
         limit = context - min(self.sampling.max_new_tokens, context // 2)
         prompt, dropped = fit_conversation(self.engine, self.system + turns, limit, self.options)
         if dropped:

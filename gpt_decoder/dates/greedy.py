@@ -13,6 +13,7 @@ import torch
 
 from ..kernels.coverage import model_not_covered
 from ..loading.backend_choice import use_kernels
+from ..loading.forking import watch_forks
 from ..loading.threads import map_on_threads
 
 BATCH_TOKENS = 1024
@@ -39,6 +40,7 @@ def start_on_pytorch(model: Any, sources: Sequence[list[int]], capacity: int) ->
 
 class Seq2SeqDecoder:
     def __init__(self, model: Any, weights: str, max_new_tokens: int) -> None:
+        watch_forks(self)
         self.max_new_tokens = max_new_tokens
         self.first_token, self.end_token = model.config.decoder_start_token_id, model.config.eos_token_id
         self.start: Start = partial(start_on_pytorch, model)

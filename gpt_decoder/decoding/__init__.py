@@ -1,1 +1,1 @@
-"""From a model's scores to a chosen token. Nothing here touches a model: scores in, records out."""
+"""Decoding: from a model's scores to a chosen token. No file here calls a model."""

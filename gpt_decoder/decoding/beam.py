@@ -6,52 +6,58 @@ from typing import Any
 
 import numpy as np
 
-from .chain import Stages, apply_chain, build_chain, removed_by
+from .chain import Stage, apply_chain, build_chain, removed_by
 from .filters import best_tokens, log_softmax
-from .records import BeamNode, Candidate, Step
-from .sampler import CANDIDATES
+from .policy import CANDIDATES, TokenText
+from .records import BeamNode, BeamRecord, Candidate, Step
 from .sampling import Sampling
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     steps: tuple[Step, ...]
-    score: float  # the sum of its log-probabilities, after the filters
-    row: int  # the row of the beam that it extends
-    node: int  # its place in the tree; until it has one, its parent's
+    score: float  # The sum of its log-probabilities, after the filters.
+    row: int  # The index of the beam that it extends.
+    node: int  # Its index in the tree. Until it is added to the tree, this is its parent's index.
 
 
 class BeamSearch:
-    """Scores, and stops, as transformers does."""
+    """A policy that scores its hypotheses, and stops, exactly as transformers' beam search does."""
+
+    forced_tokens = ()
 
     def __init__(
         self,
         prompt: Sequence[int],
         sampling: Sampling,
         end_tokens: Collection[int],
+        token_text: TokenText,
         has_stop_string: Callable[[list[int]], bool],
         grammar: Any = None,
-        rivals: int = CANDIDATES,
+        candidates: int = CANDIDATES,
     ) -> None:
         self.prompt, self.sampling, self.end_tokens = list(prompt), sampling, end_tokens
-        self.has_stop_string, self.rivals = has_stop_string, rivals
+        self.token_text, self.has_stop_string, self.candidates = token_text, has_stop_string, candidates
         self.chain = list(build_chain(sampling, len(prompt), end_tokens, grammar))
         self.beams = [Hypothesis((), 0.0, 0, -1)]
-        self.sequences = [self.prompt]  # the tokens of each beam
-        self.finished: list[Hypothesis] = []  # best first
+        self.sequences = [self.prompt]
+        self.finished: list[Hypothesis] = []  # The best comes first.
         self.tree: list[BeamNode] = []
-        self.settled = 0  # how many steps every beam shares
+        self.settled = 0  # The number of steps that every possible winner shares.
         self.done = False
 
     @property
     def parents(self) -> list[int]:
-        """For each beam, the row that it extends: its cache goes on from that row's."""
         return [beam.row for beam in self.beams]
 
+    def record(self) -> BeamRecord:
+        leaders = self.finished if self.done else self.beams
+        return BeamRecord(self.tree[:], leaders[0].node if leaders else -1, self.done)
+
     def advance(self, logits: np.ndarray) -> list[Step]:
-        """logits: [beams, vocabulary]. Returns the steps that no later one can change any more."""
+        """logits: [beams, vocabulary]. Returns the steps that are now part of every possible winner."""
         width = self.sampling.num_beams
-        wanted = width * max(2, 1 + len(self.end_tokens))  # enough to refill the beam, however many end here
+        wanted = width * max(2, 1 + len(self.end_tokens))  # Even if many options end here, `width` remain.
         stages = apply_chain(self.chain, np.stack([log_softmax(row) for row in logits]), self.sequences)
         options = [option for row in range(len(self.beams)) for option in self._extend(row, stages, wanted)]
         options.sort(key=lambda option: -option.score)
@@ -73,18 +79,20 @@ class BeamSearch:
         self.done = not self._can_improve()
         return self._newly_settled()
 
-    def _extend(self, row: int, stages: Stages, count: int) -> list[Hypothesis]:
-        beam, logprobs, scores = self.beams[row], stages[0][1][row], stages[-1][1][row]
+    def _extend(self, row: int, stages: list[Stage], count: int) -> list[Hypothesis]:
+        beam, logprobs, scores = self.beams[row], stages[0].scores[row], stages[-1].scores[row]
 
         def candidate(token: int) -> Candidate:
-            return Candidate(token, float(logprobs[token]), None, removed_by(stages, row, token))
+            return Candidate(
+                token, float(logprobs[token]), None, removed_by(stages, row, token), self.token_text(token)
+            )
 
-        rivals = {token: candidate(token) for token in best_tokens(logprobs, self.rivals).tolist()}
+        likeliest = {token: candidate(token) for token in best_tokens(logprobs, self.candidates).tolist()}
         options = []
         for token in best_tokens(scores, count).tolist():
             if scores[token] > -np.inf:
-                candidates = (*rivals.values(), *(() if token in rivals else (candidate(token),)))
-                step = Step(token, float(logprobs[token]), candidates)
+                recorded = likeliest if token in likeliest else likeliest | {token: candidate(token)}
+                step = Step(token, float(logprobs[token]), tuple(recorded.values()))
                 options.append(Hypothesis((*beam.steps, step), beam.score + float(scores[token]), row, beam.node))
         return options
 
@@ -94,7 +102,7 @@ class BeamSearch:
         return bool(self.sampling.stop) and self.has_stop_string([step.token_id for step in option.steps])
 
     def _final_score(self, hypothesis: Hypothesis) -> float:
-        """Every token lowers a sum of log-probabilities, so without this the shortest text would win."""
+        """Divide the score by the length. Every token lowers the sum, so otherwise the shortest text would win."""
         return hypothesis.score / len(hypothesis.steps) ** self.sampling.length_penalty
 
     def _can_improve(self) -> bool:
@@ -102,9 +110,8 @@ class BeamSearch:
             return False
         if len(self.finished) < self.sampling.num_beams:
             return True
-        return not self.sampling.early_stopping and self._final_score(self.beams[0]) > self._final_score(
-            self.finished[-1]
-        )
+        leader_beats_worst_finished = self._final_score(self.beams[0]) > self._final_score(self.finished[-1])
+        return leader_beats_worst_finished and not self.sampling.early_stopping
 
     def _newly_settled(self) -> list[Step]:
         possible_winners = self.finished[:1] + ([] if self.done else self.beams)

@@ -1,6 +1,6 @@
 """Small functions from scores to scores, each [vocabulary]. A token that is ruled out scores -inf.
 
-They are NumPy rather than PyTorch, whose thread pool would compete with the kernels at every token.
+They use NumPy, because PyTorch's threads would compete with those of the CPU kernels at every token.
 """
 
 import math
@@ -9,7 +9,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 Scores = np.ndarray
-BLOCKS = 512
+GROUPS = 512  # best_tokens splits the vocabulary into this many groups.
+
+
+def check_finite(logits: np.ndarray) -> None:
+    if not np.isfinite(logits.max()):
+        raise ValueError("The model gave scores that are not finite numbers: its weights are damaged.")
 
 
 def softmax(scores: Scores) -> Scores:
@@ -22,8 +27,8 @@ def log_softmax(scores: Scores) -> Scores:
     return shifted - np.log(np.exp(shifted).sum())
 
 
-def log_total(scores: Scores) -> float:
-    """What log_softmax takes from every score, for when only a few tokens' log-probabilities are wanted."""
+def log_sum_exp(scores: Scores) -> float:
+    """Return log(sum(exp(scores))). A token's log-probability is its score minus this number."""
     if len(scores) == 1:
         return float(scores[0])
     peak = scores.max()
@@ -32,17 +37,17 @@ def log_total(scores: Scores) -> float:
 
 
 def best_tokens(scores: Scores, count: int) -> np.ndarray:
-    """The ids of the `count` highest scores, best first, without sorting the vocabulary."""
+    """Return the ids of the `count` highest scores, best first, without sorting the vocabulary."""
     contenders = np.flatnonzero(scores >= _floor_for(scores, count))
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
 
 def _floor_for(scores: Scores, count: int) -> float:
-    """A score that at least `count` tokens reach, and usually few more."""
-    if count > BLOCKS // 2 or len(scores) < 2 * BLOCKS:
+    """Return a score that at least `count` tokens reach: `count` groups each have a token that reaches it."""
+    if count > GROUPS // 2 or len(scores) < 2 * GROUPS:
         return np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]
-    block_maxima = scores[: len(scores) // BLOCKS * BLOCKS].reshape(-1, BLOCKS).max(axis=0)
-    return np.partition(block_maxima, -count)[-count]
+    group_maxima = scores[: len(scores) // GROUPS * GROUPS].reshape(-1, GROUPS).max(axis=0)
+    return np.partition(group_maxima, -count)[-count]
 
 
 def _keep(scores: Scores, tokens: np.ndarray) -> Scores:
@@ -66,7 +71,7 @@ def repetition_penalty(scores: Scores, history: Sequence[int], penalty: float) -
 
 
 def no_repeat_ngram(scores: Scores, history: Sequence[int], size: int) -> Scores:
-    """Rule out any token that would complete a run of `size` tokens for a second time."""
+    """Rule out any token that would repeat an n-gram of `size` tokens."""
     if len(history) < size:
         return scores
     ngrams = np.lib.stride_tricks.sliding_window_view(np.array(history), size)
@@ -75,7 +80,7 @@ def no_repeat_ngram(scores: Scores, history: Sequence[int], size: int) -> Scores
 
 
 def temperature(scores: Scores, value: float) -> Scores:
-    """Below 1 sharpens the distribution, and above 1 flattens it. At 0 only the best token is left."""
+    """A value below 1 sharpens the distribution, and one above 1 flattens it. At 0 only the best token is left."""
     if value < 1e-30:
         return _keep(scores, np.array([scores.argmax()]))
     with np.errstate(over="ignore"):
@@ -90,14 +95,16 @@ def top_k(scores: Scores, k: int) -> Scores:
 def top_p(scores: Scores, p: float) -> Scores:
     """Keep the smallest set of best tokens whose probability reaches p: the one that crosses it stays."""
     probabilities = softmax(scores)
-    # Tokens below this floor cannot hold 1 - p even all together, so only the others need sorting.
+    # The tokens below this floor have less than 1 - p all together. They are never kept, so we do not sort them.
     contenders = np.flatnonzero(probabilities > 0.5 * (1 - p) / len(scores))
     chances = probabilities[contenders]
     ranked = np.sort(chances)[::-1]
     reached = ranked.cumsum(dtype=np.float64)
-    count = min(int(np.searchsorted(reached, p - 1e-7)) + 1, len(ranked))  # less float32's rounding of an exact sum
-    above, tied = chances > ranked[count - 1], chances == ranked[count - 1]
-    return _keep(scores, np.concatenate((contenders[above], contenders[tied][above.sum() - count :])))
+    crossing = int(np.searchsorted(reached, p - 1e-7))  # In float32, a sum of exactly p may be a little below it.
+    count = min(crossing + 1, len(ranked))
+    # Several tokens may tie with the last one. We keep just enough of them, from the highest id, as transformers does.
+    above, tied = contenders[chances > ranked[count - 1]], contenders[chances == ranked[count - 1]]
+    return _keep(scores, np.concatenate((above, tied[len(above) - count :])))
 
 
 def min_p(scores: Scores, share: float) -> Scores:

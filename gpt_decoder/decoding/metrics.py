@@ -9,23 +9,23 @@ from .filters import log_softmax
 
 
 def perplexity(logprobs: Sequence[float]) -> float:
-    """As if the model had hesitated, at every token, among this many equally likely ones."""
+    """A perplexity of n is as if the model had hesitated among n equally likely tokens at each step."""
     return math.exp(min(700, -sum(logprobs) / len(logprobs)))
 
 
 def distinct(token_ids: Sequence[int], size: int) -> float:
-    """The share of the text's runs of `size` tokens that are different. 1 if it has none."""
+    """Return the share of the text's n-grams of `size` tokens that are distinct, or 1 if it has none."""
     ngrams = [tuple(token_ids[start : start + size]) for start in range(len(token_ids) - size + 1)]
     return len(set(ngrams)) / len(ngrams) if ngrams else 1.0
 
 
 def repetition(token_ids: Sequence[int]) -> float:
-    """The share of runs of four tokens that repeat an earlier one."""
+    """Return the share of 4-grams that repeat an earlier one."""
     return 1 - distinct(token_ids, 4)
 
 
 def kl_divergence(reference_logits: np.ndarray, logits: np.ndarray) -> float:
-    """KL(reference ‖ other) in nats, as a mean over the rows of [positions, vocabulary]."""
+    """Return KL(reference ‖ other) in nats, as a mean over the rows of [positions, vocabulary]."""
     total = 0.0
     for reference_row, row in zip(reference_logits, logits, strict=True):
         reference = log_softmax(reference_row.astype(np.float64))

@@ -12,7 +12,7 @@ import numpy as np
 MAX_BEAMS = 64
 CONSTRAINTS = ("json_schema", "regex", "choices")
 MAX_CONSTRAINT_CHARACTERS = 100_000
-# name: (kind, lowest, highest)
+# For each numeric setting: its kind, its lowest value and its highest.
 RANGES: dict[str, tuple[type, float, float]] = {
     "temperature": (Real, 0, math.inf),
     "top_k": (Integral, 0, math.inf),
@@ -49,7 +49,7 @@ class Sampling:
     stop: Sequence[str] = ()
     seed: int | None = None
     logits_processors: Sequence[Callable[[Any, Any], Any]] = ()
-    json_schema: Any = field(default=None, hash=False)  # a dict, or a Pydantic class, which becomes one
+    json_schema: Any = field(default=None, hash=False)  # A dict, or a Pydantic class, which is converted to a dict.
     regex: str | None = None
     choices: Sequence[str] | None = None
 
@@ -82,13 +82,21 @@ class Sampling:
 
     @property
     def constraint(self) -> str | None:
-        """The name of the one that is set."""
+        """The name of the constraint that is set, if there is one."""
         return next((name for name in CONSTRAINTS if getattr(self, name) is not None), None)
 
+    def limited_to(self, room: int) -> "Sampling":
+        """Return these settings for a text that has room for only this many more tokens."""
+        if self.max_new_tokens <= room:
+            return self
+        return replace(self, max_new_tokens=room, min_new_tokens=min(self.min_new_tokens, room))
+
     def variants(self, n: int) -> list["Sampling"]:
-        """These settings, and then n - 1 copies whose seeds are derived from this one."""
+        """Return these settings, and then n - 1 copies whose seeds are derived from this one."""
         if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
             raise ValueError(f"n must be a whole number of 1 or more, not {n!r}.")
+        if n > 1 and self.num_beams > 1:
+            raise ValueError("Beam search gives one text, so n must be 1.")
         seeds = np.random.SeedSequence(self.seed).generate_state(int(n) - 1, np.uint64).tolist()
         return [self, *(replace(self, seed=seed) for seed in seeds)]
 
@@ -115,4 +123,10 @@ class Sampling:
             raise ValueError(f"{name} cannot be written as JSON: {error}") from error
         if len(text) > MAX_CONSTRAINT_CHARACTERS:
             raise ValueError(f"{name} has {len(text):,} characters, and the limit is {MAX_CONSTRAINT_CHARACTERS:,}.")
-        object.__setattr__(self, name, tuple(value) if name == "choices" else json.loads(text))  # a copy of our own
+        object.__setattr__(self, name, tuple(value) if name == "choices" else json.loads(text))  # We keep our own copy.
+
+
+def sampling_or_default(sampling: Sampling | None) -> Sampling:
+    if not isinstance(sampling, Sampling | None):
+        raise ValueError(f"sampling must be a Sampling, not {type(sampling).__name__}.")
+    return sampling or Sampling()

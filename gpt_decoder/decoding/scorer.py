@@ -1,26 +1,31 @@
-"""Scoring: following a given continuation, and noting how likely the model finds each of its tokens."""
+"""Scoring: follow a given continuation, and record the model's log-probability for each of its tokens."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from .filters import best_tokens, log_total
+from .filters import best_tokens, log_sum_exp
+from .policy import TokenText
 from .records import Candidate, Step
 
 
 class Scorer:
-    """It takes a Sampler's place. Its tokens are known in advance, so a step checks many of them, like a draft."""
+    """A policy that chooses nothing. Its tokens are known in advance, so one forward pass scores many of them."""
 
-    parents = [0]
+    parents = (0,)
 
-    def __init__(self, prompt: Sequence[int], continuation: list[int], rivals: int = 0) -> None:
-        self.sequences, self.remaining, self.rivals = [list(prompt)], continuation, rivals
-        self.done = False
+    def __init__(self, prompt: Sequence[int], continuation: list[int], token_text: TokenText, candidates: int) -> None:
+        self.sequences, self.forced_tokens, self.done = [list(prompt)], continuation, False
+        self.token_text, self.candidates = token_text, candidates
 
     def advance(self, logits: np.ndarray) -> list[Step]:
-        token, total = self.remaining[0], log_total(logits[0])
-        recorded = dict.fromkeys([*(best_tokens(logits[0], self.rivals).tolist() if self.rivals else ()), token])
-        candidates = tuple(Candidate(each, float(logits[0, each]) - total, None, None) for each in recorded)
-        self.sequences, self.remaining = [[*self.sequences[0], token]], self.remaining[1:]
-        self.done = not self.remaining
-        return [Step(token, float(logits[0, token]) - total, candidates)]
+        raw, token = logits[0], self.forced_tokens[0]
+        total = log_sum_exp(raw)
+        likeliest = best_tokens(raw, self.candidates).tolist() if self.candidates else []
+        candidates = tuple(
+            Candidate(each, float(raw[each]) - total, None, None, self.token_text(each))
+            for each in dict.fromkeys([*likeliest, token])
+        )
+        self.sequences, self.forced_tokens = [[*self.sequences[0], token]], self.forced_tokens[1:]
+        self.done = not self.forced_tokens
+        return [Step(token, float(raw[token]) - total, candidates)]

@@ -1,4 +1,4 @@
-"""The one generation loop, from a prompt to a stream of steps.
+"""The loop of generation.py, for many requests at once: continuous batching over a paged KV cache.
 
-Read in this order: engine, run, scheduler, batch (the contract with a backend), blocks, then torch_backend.
+Read in this order: engine, run, request, scheduler, planner, allocator, blocks. Then drafts, turns and asynchronous.
 """

@@ -1,6 +1,6 @@
-"""The pool of cache blocks: shared by reference count, and found again by the hash of their tokens.
+"""The paged KV cache: blocks are shared by reference counting, and found again by the hash of their tokens.
 
-Only block numbers are handled here. The keys and values themselves are in storage.py.
+Only block numbers are handled here. The keys and values themselves are in backends/storage.py.
 """
 
 from array import array
@@ -11,60 +11,60 @@ from hashlib import sha256
 
 from ..backends.batch import BLOCK_TOKENS, NO_BLOCK, blocks_for, first_visible_block
 
-REUSABLE_SHARE = 0.25  # of the pool may hold blocks that no run is using
+REUSABLE_SHARE = 0.25  # At most this share of the pool keeps blocks that no request is using, for prefix caching.
 
 
 @dataclass(eq=False)
 class BlockTable:
-    """Where one sequence's keys and values are."""
+    """The list of the blocks that hold one sequence's keys and values."""
 
-    blocks: list[list[int]]  # for each group of layers
-    is_long: bool  # keys made for a long text (LongRoPE) are no use to a short one
-    length: int = 0  # tokens in the cache
-    hashes: list[bytes] = field(default_factory=list)  # one for each full block
+    blocks: list[list[int]]  # There is one list for each group of layers.
+    salt: tuple[int, ...]  # It starts the chain of hashes, so tables with different salts share no block.
+    length: int = 0  # The number of tokens in the cache.
+    hashes: list[bytes] = field(default_factory=list)  # There is one hash for each full block.
 
     def hash_after(self, hashes: Sequence[bytes], tokens: Sequence[int]) -> bytes:
-        """The hash of the next block. A key depends on every token before it, so each hash includes the last."""
-        start, previous = len(hashes) * BLOCK_TOKENS, hashes[-1] if hashes else bytes([self.is_long])
+        """Hash the next block. A key depends on all the tokens before it, so each hash includes the previous one."""
+        start, previous = len(hashes) * BLOCK_TOKENS, hashes[-1] if hashes else array("q", self.salt).tobytes()
         return sha256(previous + array("q", tokens[start : start + BLOCK_TOKENS]).tobytes()).digest()
 
 
 class BlockPool:
-    """A block is in use, reusable or free."""
+    """A block is in use, or reusable (nobody uses it, but its contents are kept), or free."""
 
     def __init__(self, size: int, windows: Sequence[int], copy_block: Callable[[int, int, int], None]) -> None:
         self.size, self.windows, self.copy_block = size, windows, copy_block
-        self.references: dict[int, int] = {}  # the blocks in use
-        self.reusable: OrderedDict[int, None] = OrderedDict()  # least recently used first
-        self.free: list[int] = []  # of those handed out before; the others take no memory yet
-        self.by_hash: dict[tuple[bytes, int], int] = {}  # by hash and group
+        self.references: dict[int, int] = {}  # For each block in use, the number of tables that hold it.
+        self.reusable: OrderedDict[int, None] = OrderedDict()  # The least recently used comes first.
+        self.free: list[int] = []  # Blocks that were never used are not listed, and take no memory.
+        self.by_hash: dict[tuple[bytes, int], int] = {}  # The key is a hash and a group of layers.
         self.hash_of: dict[int, tuple[bytes, int]] = {}
 
     @property
     def available(self) -> int:
         return self.size - len(self.references)
 
-    def new_table(self, is_long: bool) -> BlockTable:
-        return BlockTable([[] for _ in self.windows], is_long)
+    def new_table(self, salt: tuple[int, ...]) -> BlockTable:
+        return BlockTable([[] for _ in self.windows], salt)
 
     def fork(self, table: BlockTable) -> BlockTable:
-        """Another sequence with the same past. Nothing is copied until one of the two writes to a shared block."""
+        """Start another sequence with the same past. Nothing is copied until one of them writes to a shared block."""
         for blocks in table.blocks:
             for block in blocks:
                 self._hold(block)
-        return BlockTable([blocks[:] for blocks in table.blocks], table.is_long, table.length, table.hashes[:])
+        return BlockTable([blocks[:] for blocks in table.blocks], table.salt, table.length, table.hashes[:])
 
     def release(self, table: BlockTable) -> None:
         self._truncate(table, 0)
         table.length, table.hashes = 0, []
 
     def reuse(self, table: BlockTable, tokens: Sequence[int]) -> int:
-        """Add the blocks that some run has already filled with these tokens. Returns how many tokens that saves."""
+        """Add the blocks that were already filled with these tokens. Returns the number of tokens that this saves."""
         start = len(table.hashes)
         if len(table.blocks[0]) > start:
             return 0
         hashes, usable, last_missing = table.hashes[:], start, [-1] * len(self.windows)
-        while (len(hashes) + 1) * BLOCK_TOKENS < len(tokens):  # the last token is always read, for its logits
+        while (len(hashes) + 1) * BLOCK_TOKENS < len(tokens):  # The last token must run, to give its logits.
             hashes.append(table.hash_after(hashes, tokens))
             for group in range(len(self.windows)):
                 if (hashes[-1], group) not in self.by_hash:
@@ -73,7 +73,7 @@ class BlockPool:
             if all(missing < first_visible_block(window, len(hashes) * BLOCK_TOKENS) for window, missing in gaps):
                 usable = len(hashes)
             elif any(missing >= 0 and not window for window, missing in gaps):
-                break  # only a window can slide past a gap
+                break  # A layer with no sliding window needs every earlier block.
         for group, blocks in enumerate(table.blocks):
             blocks += [self._hold(self.by_hash.get((each, group), NO_BLOCK)) for each in hashes[start:usable]]
         table.length, table.hashes = usable * BLOCK_TOKENS, hashes[:usable]
@@ -81,21 +81,21 @@ class BlockPool:
         return (usable - start) * BLOCK_TOKENS
 
     def needed(self, table: BlockTable, count: int) -> int:
-        """The most blocks that `extend` may take."""
+        """Return the most blocks that `extend` may take."""
         new = max(0, blocks_for(table.length + count) - len(table.blocks[0]))
         return new * len(self.windows) + sum(self._ends_in_shared_block(table, blocks) for blocks in table.blocks)
 
     def extend(self, table: BlockTable, count: int) -> None:
         """Make room for `count` more tokens, in blocks that this sequence alone holds."""
         for blocks in table.blocks:
-            if self._ends_in_shared_block(table, blocks):  # copy on write
+            if self._ends_in_shared_block(table, blocks):  # Copy on write.
                 shared, blocks[-1] = blocks[-1], self._allocate()
                 self.copy_block(shared, blocks[-1], table.length % BLOCK_TOKENS)
                 self._drop(shared)
             blocks += [self._allocate() for _ in range(blocks_for(table.length + count) - len(blocks))]
 
     def commit(self, table: BlockTable, tokens: Sequence[int], length: int) -> None:
-        """The first `length` tokens are now in the cache. Each block that they fill is offered to other sequences."""
+        """Record that the first `length` tokens are cached. Other sequences may now share each full block."""
         self._truncate(table, blocks_for(length))
         table.length = length
         for index in range(len(table.hashes), length // BLOCK_TOKENS):
@@ -109,13 +109,14 @@ class BlockPool:
         return table.length % BLOCK_TOKENS > 0 and self.references.get(blocks[-1], 0) > 1
 
     def _slide(self, table: BlockTable) -> None:
+        """Free the blocks that have left a sliding window."""
         for window, blocks in zip(self.windows, table.blocks, strict=True):
             for index in range(first_visible_block(window, table.length)):
                 self._drop(blocks[index])
                 blocks[index] = NO_BLOCK
 
     def _truncate(self, table: BlockTable, count: int) -> None:
-        while len(table.blocks[0]) > count:  # from the end, so that a text's start is the last to be evicted
+        while len(table.blocks[0]) > count:  # We start from the end, so that a text's prefix is evicted last.
             for blocks in table.blocks:
                 self._drop(blocks.pop())
 

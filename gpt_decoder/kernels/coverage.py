@@ -3,10 +3,13 @@
 from typing import Any
 
 import torch
-from torch import nn
 from transformers import PreTrainedConfig
 
+from ..model.causal_lm import GPTDecoderForCausalLM
 from ..model.config import GPTDecoderConfig
+from ..model.seq2seq import GPTDecoderForSeq2SeqLM
+from ..model.transformers_private import attention_name, registered_attention
+from .modifications import edited_code, modified_module
 
 # The settings that the kernels implement for any value, ...
 IMPLEMENTED = """
@@ -33,7 +36,9 @@ HEAD_MULTIPLE = 16
 
 
 def config_not_covered(config: GPTDecoderConfig) -> str | None:
-    """The reason that the kernels cannot run a model of this config, if there is one."""
+    """Return the reason why the kernels cannot run a model of this config, if there is one."""
+    if registered_attention(config):
+        return f"they do not implement attn_implementation={attention_name(config)!r}"
     accepted = {*IMPLEMENTED.split(), *INERT.split(), *PreTrainedConfig().to_dict()}
     for name, value in config.to_dict().items():
         if name not in accepted and value not in IMPLEMENTED_VALUES.get(name, ()):
@@ -51,10 +56,12 @@ def model_not_covered(model: Any) -> str | None:
         return reason
     if model.device.type != "cpu":
         return "it is not on the CPU"
-    if any(name.endswith(("_proj", "lm_head")) and type(part) is not nn.Linear for name, part in model.named_modules()):
+    if any(hasattr(module, "get_base_layer") for module in model.modules()):  # peft's layers have this method.
         return "it has adapters that are not merged"
     with torch.device("meta"):
-        expected = type(model)(model.config)
+        expected = (GPTDecoderForSeq2SeqLM if model.config.is_encoder_decoder else GPTDecoderForCausalLM)(model.config)
+    if change := modified_module(model, expected) or edited_code():
+        return change
     held, described = ({name: weight.shape for name, weight in each.state_dict().items()} for each in (model, expected))
     return None if held == described else "its weights are not those that its config describes"
 
@@ -65,9 +72,9 @@ def bits_for(config: Any, matrix: str, bits: int) -> int:
 
 
 def packed_bytes(config: Any, parameters: int, bits: int) -> int:
-    """About what the packed weights take. The head and the embeddings always have eight bits."""
+    """Estimate the size of the packed weights. The head and the embeddings always have eight bits."""
     tables = config.vocab_size * config.hidden_size * (1 if config.tie_word_embeddings else 2)
     heads = config.num_attention_heads + 2 * config.num_key_value_heads
     qkv = config.num_hidden_layers * heads * config.head_dim * config.hidden_size
     total_bits = 8 * tables + bits_for(config, "qkv", bits) * qkv + bits * (parameters - tables - qkv)
-    return total_bits // 8 + parameters // 32  # and a scale of two bytes for every 64
+    return total_bits // 8 + parameters // 32  # Every 64 weights also have a scale of two bytes.

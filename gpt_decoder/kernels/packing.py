@@ -11,8 +11,6 @@ from torch import Tensor
 from .coverage import bits_for
 from .weights import Matrices, empty_matrices, finite, write_matrix
 
-Progress = Callable[[float], None]  # is told the share that is done
-
 
 class Weights(NamedTuple):
     qkv: Matrices
@@ -76,7 +74,9 @@ class Packer:
         self.blocks = [f"{stack}.layers.{layer}" for layer in range(layers)]
 
     @torch.no_grad()
-    def pack(self, head: Sequence[str], embeddings: bool = False, progress: Progress = lambda _: None) -> Weights:
+    def pack(
+        self, head: Sequence[str], embeddings: bool = False, progress: Callable[[float], None] = lambda _: None
+    ) -> Weights:
         """`head` is the linear modules that read the stack's output."""
         config, last_norm = self.config, self._norm(f"{self.stack}.norm")
         cross = f"{self.blocks[0]}.cross_layernorm.weight" in self.weights
@@ -120,7 +120,9 @@ class Packer:
         parts = [self.weights[f"{module}.{kind}"] for module in modules]
         return torch.cat(parts) if len(parts) > 1 else parts[0]
 
-    def _matrices(self, layers: Sequence[Sequence[str]], bits: int, progress: Progress = lambda _: None) -> Matrices:
+    def _matrices(
+        self, layers: Sequence[Sequence[str]], bits: int, progress: Callable[[float], None] = lambda _: None
+    ) -> Matrices:
         matrices = empty_matrices(0, 0, 0)
         for layer, modules in enumerate(layers):
             weight = self._joined(modules, "weight")

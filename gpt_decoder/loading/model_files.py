@@ -15,11 +15,12 @@ from ..model.config import GPTDecoderConfig
 from ..model.file_versions import FileVersions
 from ..model.shipped import locate
 from .downloads import Download, has_weights, only_pickles
+from .forking import limit_threads_if_forked
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # This callback receives the stage, "downloading" or "packing", and the share of it that is done.
-Progress = Callable[[str, float], None]
+OnProgress = Callable[[str, float], None]
 
 
 def empty_model(config: GPTDecoderConfig) -> Any:
@@ -32,6 +33,7 @@ class ModelFiles:
     """A model's folder: the one named, a shipped one, or one of the Hub's cache. The Hub is asked once."""
 
     def __init__(self, name: str | os.PathLike) -> None:
+        limit_threads_if_forked()
         self.name, self._tokenizer = os.fspath(name), None
         self.download = None if Path(locate(name)).is_dir() else Download(self.name)
         self._local_folder = Path(locate(name)).absolute()  # A notebook may change its working directory later.
@@ -53,7 +55,7 @@ class ModelFiles:
         with self._explained():
             return GPTDecoderConfig.from_pretrained(self.folder)
 
-    def fetch_weights(self, progress: Progress = lambda *_: None) -> None:
+    def fetch_weights(self, progress: OnProgress = lambda *_: None) -> None:
         if self.download:
             self.download.fetch_weights(lambda share: progress("downloading", share))
         if not has_weights(self.folder):

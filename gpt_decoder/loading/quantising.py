@@ -10,7 +10,7 @@ from ..kernels import packed_files
 from ..kernels.packing import Packer, Weights
 from .calibration import TEXT_FILE, measure_inputs
 from .memory import return_freed_memory
-from .model_files import ModelFiles, Progress, empty_model
+from .model_files import ModelFiles, OnProgress, empty_model
 from .threads import on_one_thread
 
 PACKAGE = Path(__file__).parent.parent
@@ -31,10 +31,10 @@ FORMAT_SOURCES = [
 
 
 def quantise(
-    config: Any, weights: Mapping[str, Tensor], tied: bool, tokenizer: Any, bits: int, progress: Progress
+    config: Any, weights: Mapping[str, Tensor], tied: bool, tokenizer: Any, bits: int, progress: OnProgress
 ) -> Weights:
     def calibrating(share: float) -> None:
-        if abandoned:  # after Ctrl-C, this ends the threads that are still reading
+        if abandoned:  # After Ctrl-C, this ends the threads that are still calibrating.
             raise InterruptedError
         progress("packing", share / 2)
 
@@ -49,7 +49,7 @@ def quantise(
         return packer.pack(["lm_head"], not tied, lambda share: progress("packing", (1 + share) / 2))
 
 
-def packed_weights(files: ModelFiles, config: Any, bits: int, progress: Progress) -> Weights:
+def packed_weights(files: ModelFiles, config: Any, bits: int, progress: OnProgress) -> Weights:
     file = packed_files.file_for(files.folder, FORMAT_SOURCES, bits)
     if (packed := packed_files.load(file)) is None:
         checkpoint = files.checkpoint(config)

@@ -32,12 +32,12 @@ INERT = """
     use_sliding_window max_window_layers sliding_window_pattern no_rope_layer_interval rope_theta partial_rotary_factor
     original_max_position_embeddings full_attn_mod interpolate_factor
 """
-# Checkpoints of these families have always loaded with keys that transformers itself does not read.
+# For these families, a key that transformers itself does not read causes only a warning, as released programs expect.
 STRAY_KEYS_ONLY_WARN = ("gpt2", "llama", "qwen2", "qwen3")
 
 
 class Source:
-    """A family's config, with its defaults filled in, that remembers which settings have been read."""
+    """Another family's config. It records which settings we read, so that we can refuse the others."""
 
     def __init__(self, saved: Settings) -> None:
         self.config, self.read = AutoConfig.for_model(**saved), set[str]()
@@ -86,7 +86,7 @@ def _windows(source: Source) -> Settings:
 
 
 def _llama_shape(source: Source) -> Settings:
-    """What most families share."""
+    """Return the settings that most families have under Llama's names."""
     return {
         "intermediate_size": source["intermediate_size"],
         "num_key_value_heads": source["num_key_value_heads"],
@@ -131,7 +131,7 @@ def _granite(source: Source) -> Settings:
 
 
 def _granite_hybrid(source: Source) -> Settings:
-    """Only the members of this family that have no Mamba layer and no experts."""
+    """We accept only the members of this family that have no Mamba layer and no experts."""
     settings = _windows(source) | _granite(source) | {"intermediate_size": source["shared_intermediate_size"]}
     source.require(num_local_experts=0, normalization_function="rmsnorm")
     if source["position_embedding_type"] != "rope":
@@ -210,7 +210,7 @@ FAMILIES: dict[str, Callable[[Source], Settings]] = {
 
 
 def translate_config(saved: Settings) -> Settings:
-    """Our settings for another family's config.json."""
+    """Return our settings for another family's config.json."""
     family = saved.get("model_type")
     if not saved:
         raise OSError("There is no config.json here, so this is not a model folder.")

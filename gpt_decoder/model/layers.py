@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, Any] = {
 
 
 class Encoded(NamedTuple):
-    """What cross-attention looks at."""
+    """The encoder's output, which cross-attention attends to."""
 
     states: Tensor  # [batch, source tokens, hidden_size]
     mask: Tensor  # [batch, 1, 1, source tokens], False on padding
@@ -47,7 +47,7 @@ class FeedForward(nn.Module):
 
 
 class Block(GradientCheckpointingLayer):
-    """Self-attention, cross-attention if asked for, then a feed-forward. Each adds to its input."""
+    """Self-attention, an optional cross-attention, then a feed-forward. Each sublayer adds its output to its input."""
 
     def __init__(self, config: GPTDecoderConfig, layer: int, cross_attention: bool = False) -> None:
         super().__init__()
@@ -71,12 +71,13 @@ class Block(GradientCheckpointingLayer):
         encoded: Encoded | None,
         written_out: bool,
         *,
-        cache: Any,  # by name, which is how gradient checkpointing finds it and leaves it out
+        cache: Any,  # Gradient checkpointing finds this argument by its name, and replaces it with None.
+        **kwargs: Any,  # These go to a registered attention function.
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        """Returns the new hidden states, then the self- and cross-attention weights if written out."""
-        attended, weights = self.self_attn(self.input_layernorm(hidden), mask, rotation, cache, written_out)
+        """Returns the new hidden states and, if `written_out`, the weights of self-attention and of cross-attention."""
+        attended, weights = self.self_attn(self.input_layernorm(hidden), mask, rotation, cache, written_out, **kwargs)
         attended = self.attention_output_norm(attended)
-        if self.parallel:
+        if self.parallel:  # In GPT-NeoX, the feed-forward and the attention have the same input.
             return self.add(hidden, self.feed_forward(hidden) + attended), weights, None
         hidden = self.add(hidden, attended)
         cross_weights = None
@@ -91,5 +92,5 @@ class Block(GradientCheckpointingLayer):
         return self.mlp_output_norm(self.mlp(self.post_attention_layernorm(hidden)))
 
     def add(self, hidden: Tensor, output: Tensor) -> Tensor:
-        """The residual connection."""
+        """The residual connection: return hidden + output, where some families scale the output."""
         return hidden.add(self.dropout(output), alpha=self.residual_multiplier)

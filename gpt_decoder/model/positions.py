@@ -1,6 +1,6 @@
 """Rotary positions (RoPE): a query or key is rotated by an angle that grows with its position.
 
-A scaling lowers some of the frequencies, so that a model reads texts longer than those it was first trained on.
+RoPE scaling lowers some of the frequencies, so that a model accepts longer texts than it was first trained on.
 """
 
 import math
@@ -15,9 +15,9 @@ Rotation = tuple[Tensor, Tensor]
 
 
 def rotary_frequencies(config: GPTDecoderConfig, layer: int, long_text: bool = False) -> tuple[Tensor, float]:
-    """Radians per position for each rotated pair of a head's dimensions, and the gain of the cosines and sines.
+    """Return the radians per position for each pair of a head's dimensions, and a gain for the cosines and sines.
 
-    Computed on demand, because from_pretrained leaves an unsaved buffer uninitialised.
+    We compute them at each call, because from_pretrained would leave a buffer that is not saved uninitialised.
     """
     base, scaling = config.rotary_base, config.rotary_scaling
     if config.window_of(layer) and config.window_rotary_base:
@@ -30,20 +30,20 @@ def rotary_frequencies(config: GPTDecoderConfig, layer: int, long_text: bool = F
         return frequencies / scaling["factor"], 1.0
     original = scaling["original_max_position_embeddings"]
     factor = scaling.get("factor") or config.max_position_embeddings / original
-    if scaling["rope_type"] == "llama3":  # only the pairs with few rotations over the original context are slowed
+    if scaling["rope_type"] == "llama3":  # Llama 3 slows only the pairs that make few turns over the context.
         rotations = frequencies * original / (2 * math.pi)
         low, high = scaling["low_freq_factor"], scaling["high_freq_factor"]
         return torch.lerp(frequencies / factor, frequencies, ((rotations - low) / (high - low)).clamp(0, 1)), 1.0
     if scaling["rope_type"] == "yarn":
         frequencies, gain = _yarn(frequencies, base, factor, scaling)
-    else:  # LongRoPE has a factor for each pair
+    else:  # LongRoPE has a factor for each pair, and one list of factors for short texts and another for long ones.
         frequencies = frequencies / torch.tensor(scaling["long_factor" if long_text else "short_factor"], device="cpu")
         gain = math.sqrt(1 + math.log(max(factor, 1)) / math.log(original))
     return frequencies, scaling.get("attention_factor") or gain
 
 
 def _yarn(frequencies: Tensor, base: float, factor: float, scaling: dict[str, Any]) -> tuple[Tensor, float]:
-    """Like Llama 3's, but the ramp between kept and slowed pairs is linear in their index."""
+    """YaRN keeps the fast pairs and slows the slow ones. In between, it interpolates by the index of the pair."""
     pairs, original = len(frequencies), scaling["original_max_position_embeddings"]
 
     def pair_with(rotations: float) -> float:
@@ -63,7 +63,7 @@ def _yarn(frequencies: Tensor, base: float, factor: float, scaling: dict[str, An
 
 
 def rotation_at(position_ids: Tensor, text_lengths: Tensor, config: GPTDecoderConfig, layer: int) -> Rotation:
-    """Cosines and sines for positions [batch, tokens]: each [batch, 1, tokens, rotated pairs]."""
+    """position_ids: [batch, tokens]. Returns the cosines and the sines, each [batch, 1, tokens, rotated pairs]."""
     frequencies, gain = rotary_frequencies(config, layer)
     frequencies = frequencies.to(position_ids.device)
     if config.long_text_from:

@@ -153,9 +153,9 @@ def completion_choices(engine: Engine, body: CompletionBody) -> list[Choice]:
         prompt = engine.encode(given)
         text = given if isinstance(given, str) else decode(engine.tokenizer, prompt, special=True)
         for sampling in _samplings(engine, body, len(prompt), body.max_tokens):
-            runs = engine.new_runs([(prompt, sampling)], rivals=rivals) if body.max_tokens else []
+            runs = engine.new_runs([(prompt, sampling)], candidates=rivals) if body.max_tokens else []
             scored = body.echo and body.logprobs is not None and len(prompt) > 1
-            echo_run = engine.scoring_runs(prompt[:1], [prompt[1:]], rivals=rivals)[0] if scored else None
+            echo_run = engine.scoring_runs(prompt[:1], [prompt[1:]], candidates=rivals)[0] if scored else None
             choices.append(Choice(engine, prompt, runs, text if body.echo else "", echo_run))
     return choices
 
@@ -187,6 +187,6 @@ def chat_choices(engine: Engine, body: ChatBody) -> list[Choice]:
     for sampling in _samplings(engine, body, len(prompt), body.max_completion_tokens or body.max_tokens):
         first = replace(sampling, stop=(*sampling.stop, OPENING)) if schema else sampling
         job: Any = (prompt, _for_a_call(sampling, sampling.max_new_tokens)) if must_call else (messages, first)
-        runs = engine.new_runs([job], options, rivals=body.top_logprobs or 1)
+        runs = engine.new_runs([job], options, candidates=body.top_logprobs or 1)
         choices.append(Choice(engine, prompt, runs, call_schema=schema, must_call=must_call))
     return choices

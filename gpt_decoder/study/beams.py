@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..decoding.beam import BeamSearch
 from ..decoding.records import BeamNode
 from ..decoding.sampling import Sampling
 from ..display.charts import svg
@@ -29,11 +28,10 @@ class BeamTree(Drawn):
 
     @classmethod
     def of(cls, run: Run) -> "BeamTree":
-        """So far."""
-        search: BeamSearch = run.progress.policy
-        leaders, nodes = search.finished if search.done else search.beams, search.tree[:]
-        tokens = [token_text(run.empty_text.tokenizer, node.token_id) for node in nodes]
-        return cls(run.completion().text, nodes, tokens, leaders[0].node if leaders else -1)
+        """Return the tree so far; the run may be unfinished."""
+        search = run.beam_record()
+        tokens = [token_text(run.tokenizer, node.token_id) for node in search.nodes]
+        return cls(run.completion().text, search.nodes, tokens, search.best)
 
     def draw(self) -> Markup:
         """A column for each step, best at the top. It scrolls sideways, and so is as readable at step 64 as at 1."""

@@ -16,11 +16,11 @@ from ..display.language import joined, number, percent, say, size
 from ..display.markup import Markup, hint, table, tag
 from ..display.notebook import Drawn
 from ..engine.engine import Engine
+from ..loading.options import CACHES
 from ..text.prompts import Prompt, TemplateOptions
 from .arguments import check_engine
 from .operations import Operations, count_operations
 
-CACHES = ("float", "int8", "off")
 LONGER = (1, 16, 256, 4096)  # operations are counted for texts this many times the measured one
 
 
@@ -120,7 +120,7 @@ def study_cache(
         logits[kind], length = np.array(list(replay.logits.values())), len(run.prompt) + len(run.steps) - 1
         held = 0 if kind == "off" else length * twin.storage.token_bytes
         divergence = max(0.0, kl_divergence(logits["float"], logits[kind]))
-        runs[kind] = CacheRun(len(run.prompt) + 1, np.diff(run.progress.times).tolist(), held, divergence)
+        runs[kind] = CacheRun(len(run.prompt) + 1, np.diff(run.times).tolist(), held, divergence)
     with_cache, without_cache = (
         {length * times: count_operations(engine.config, length * times, cached) for times in LONGER}
         for cached in (True, False)

@@ -15,7 +15,6 @@ from ..display.markup import ONLY_LANGUAGE, Markup, compact_json, tag, visible
 from ..display.notebook import Drawn
 from ..display.tokens import outcome, shown, token, token_name, token_with_rivals
 from ..engine.run import Run
-from ..text.stream import token_labels
 
 
 def changed_settings(sampling: Sampling) -> dict[str, Any]:
@@ -61,7 +60,7 @@ class Column(Drawn):
             strategy=strategy,
             prompt_ids=run.prompt,
             steps=done.steps,
-            labels=token_labels(run.empty_text, done.token_ids),
+            labels=run.labels(done.token_ids),
         )
 
     def figures(self) -> dict[str, Any]:

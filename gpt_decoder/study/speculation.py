@@ -8,7 +8,6 @@ from ..decoding.records import Step
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..text.prompts import Prompt, TemplateOptions
-from ..text.stream import token_labels
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def measure_speculation(
     plain, drafted = runs
     yield Speculation(
         drafted.steps,
-        token_labels(drafted.empty_text, [step.token_id for step in drafted.steps]),
+        drafted.labels([step.token_id for step in drafted.steps]),
         sum(step.from_draft for step in drafted.steps) / len(drafted.steps),
         drafted.tokens_per_second / plain.tokens_per_second if plain.tokens_per_second else 1.0,
     )

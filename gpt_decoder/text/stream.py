@@ -1,13 +1,14 @@
-"""From tokens to text, a piece at a time, without ever showing half a character or half a stop string."""
+"""Incremental detokenization: the text of each new token, never with half a character or half a stop string."""
 
 import codecs
 import copy
 import re
+import weakref
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
-INVALID = "\ufffd"  # what stands for bytes that are not a character
+INVALID = "\ufffd"  # This replacement mark stands for bytes that are not a character.
 
 # Byte-level BPE writes a byte as itself if it is printable, and otherwise as the next character from U+0100 on.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -17,12 +18,12 @@ BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
 
 
 def decode(tokenizer: Any, token_ids: Sequence[int], special: bool = False) -> str:
-    """With its spacing as it is. `special` keeps the control tokens."""
+    """Decode without changing any spaces. `special` keeps the control tokens."""
     return tokenizer.decode(list(token_ids), skip_special_tokens=not special, clean_up_tokenization_spaces=False)
 
 
 class _Plain:
-    """A tokenizer written in Python, with the two methods of a compiled one that we use."""
+    """Gives a tokenizer that is written in Python the two methods of a fast tokenizer that we use."""
 
     def __init__(self, tokenizer: Any) -> None:
         self.id_to_token = tokenizer.convert_ids_to_tokens
@@ -30,8 +31,11 @@ class _Plain:
 
 
 def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
-    """What a token adds to a text, or None for a control token. Some tokenizers write a space only after another."""
-    backend = getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # quicker than through transformers
+    """Return the bytes that a token adds to a text, or None for a control token.
+
+    They depend on the previous token, because some tokenizers drop a space at the start of a text.
+    """
+    backend = getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # transformers' decode is slower.
     name, alone = backend.id_to_token(token_id) or "", backend.decode([token_id])
     if not alone and (not name or backend.decode([token_id], skip_special_tokens=False)):
         return None
@@ -45,22 +49,22 @@ def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | 
 
 
 class TextStream:
-    """Its fields are replaced, never changed, so a shallow copy is a snapshot."""
+    """Turns tokens into text. It never changes a field in place, so a shallow copy of it is a snapshot."""
 
     def __init__(self, tokenizer: Any, context: Sequence[int], stop: Sequence[str]) -> None:
         """`context` is the text that this one continues, which may end inside a character."""
         self.tokenizer, self.stop = tokenizer, stop
         self.previous: int | None = None
-        self.unfinished = b""  # the start of a character
-        self.invalid = ""  # shown once some text follows
-        self.held = ""  # text that may turn out to be the start of a stop string
+        self.unfinished = b""  # The first bytes of a character whose other bytes are still to come.
+        self.invalid = ""  # Replacement marks, which we show only if some valid text follows.
+        self.held = ""  # Text that may turn out to be the start of a stop string.
         self.stopped = False
-        for token_id in context[-4:]:  # a character is at most four bytes
+        for token_id in context[-4:]:  # A character has at most four bytes.
             self._new_characters(token_id)
         self.invalid = ""
 
     def add(self, token_id: int) -> str:
-        """The text that is safe to show now."""
+        """Add a token, and return the text that is safe to show now."""
         text = self.held + self._new_characters(token_id)
         stops = [text.index(stop) for stop in self.stop if stop in text]
         if stops:
@@ -72,9 +76,9 @@ class TextStream:
         return text[:safe]
 
     def would_stop(self, token_ids: Sequence[int]) -> bool:
-        """Whether these tokens end with a stop string, given that none ends before the last."""
+        """Return True if the last of these tokens completes a stop string. No earlier token may complete one."""
         stream = copy.copy(self)
-        for token_id in token_ids[-(4 * max(map(len, self.stop)) + 4) :]:  # a token is at least one byte
+        for token_id in token_ids[-(4 * max(map(len, self.stop)) + 4) :]:  # A token has at least one byte.
             stream.add(token_id)
         return stream.stopped
 
@@ -90,7 +94,7 @@ class TextStream:
 
 
 def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
-    """What to show for each token. The pieces of one character are empty, but for the last, which shows it."""
+    """Return what to show for each token. If a character takes several tokens, only the last one shows it."""
     stream, special = copy.copy(start), set(start.tokenizer.all_special_ids)
     return [
         stream.add(token) + (decode(start.tokenizer, [token], special=True) if token in special else "")
@@ -98,10 +102,16 @@ def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=2**16)
+# The keys are weak references, so a tokenizer's texts are freed with it.
+_token_texts: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
+
+
 def token_text(tokenizer: Any, token_id: int) -> str:
-    """A token on its own, as it would follow another. A piece of a character is U+FFFD."""
-    added = token_bytes(tokenizer, token_id, previous=token_id)
-    if added is None:
-        return decode(tokenizer, [token_id], special=True)
-    return added.decode(errors="replace")
+    """Return the text of one token, as it would be in the middle of a text. A part of a character gives U+FFFD."""
+    known = _token_texts.setdefault(tokenizer, {})
+    if token_id not in known:
+        added = token_bytes(tokenizer, token_id, previous=token_id)
+        known[token_id] = (
+            decode(tokenizer, [token_id], special=True) if added is None else added.decode(errors="replace")
+        )
+    return known[token_id]

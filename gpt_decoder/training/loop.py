@@ -14,7 +14,7 @@ from .presets import Schedule
 from .run_folder import RunFolder
 
 
-class Progress(ProgressCallback):
+class ProgressBar(ProgressCallback):
     """One bar with the loss beside it, and a line for each validation."""
 
     def __init__(self, earlier_steps: int) -> None:
@@ -114,7 +114,7 @@ def fit(
         callbacks=[Safeguards(folder), *callbacks],
     )
     trainer.remove_callback(ProgressCallback)
-    trainer.add_callback(Progress(folder.earlier_steps()))
+    trainer.add_callback(ProgressBar(folder.earlier_steps()))
     checkpoint = folder.last_checkpoint()
     if checkpoint:
         print(f"Resuming from {checkpoint}.")

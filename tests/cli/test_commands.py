@@ -59,12 +59,11 @@ def test_help_and_usage_errors_import_no_torch():
 def test_the_commands_choices_are_the_librarys():
     from gpt_decoder.chat import catalog
     from gpt_decoder.dates import judge
-    from gpt_decoder.engine import engine
-    from gpt_decoder.loading import backend_choice, model_files
+    from gpt_decoder.loading import backend_choice, model_files, options
     from gpt_decoder.training.presets import PRESETS
     from gpt_decoder_command import dates, models, text
 
-    assert (text.WEIGHTS, text.CACHES) == (backend_choice.WEIGHTS, engine.CACHES)
+    assert (text.WEIGHTS, text.CACHES) == (backend_choice.WEIGHTS, options.CACHES)
     assert (text.DEFAULT_MODEL, text.CHAT_MODEL) == (model_files.DEFAULT_MODEL, catalog.GRANITE)
     assert (tuple(judge.ORDERS), judge.DEFAULT_MAX_YEAR, tuple(PRESETS)) == (
         dates.ORDERS,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from gpt_decoder import Sampling
 from gpt_decoder.decoding import filters, metrics
 from gpt_decoder.decoding.chain import apply_chain, build_chain
-from gpt_decoder.decoding.sampler import Sampler
+from gpt_decoder.decoding.policy import SamplingPolicy
 
 HISTORY = [1, 2, 3, 1, 2, 4, 1, 2]
 PROCESSORS = {  # in transformers' order
@@ -68,7 +68,7 @@ def test_top_p_at_its_edges(p, kept):
 @pytest.mark.parametrize("settings", [{}, {"temperature": 0.6}, {"top_k": 3}, {"top_p": 0.8}], ids=str)
 def test_sampled_frequencies_match(settings):
     logits, draws = np.float32([2, 0.5, 1.5, -1, 0, 1]), 3000
-    sampler = Sampler(HISTORY, Sampling(seed=1, max_new_tokens=draws, **settings), ())
+    sampler = SamplingPolicy(HISTORY, Sampling(seed=1, max_new_tokens=draws, **settings), (), str)
     counts = np.bincount([sampler.advance(logits[None])[0].token_id for _ in range(draws)], minlength=6)
     expected = draws * filters.softmax(theirs(logits, **settings))
     assert (np.abs(counts - expected) <= 4 * np.sqrt(expected)).all()
@@ -89,16 +89,16 @@ def test_sampled_frequencies_match(settings):
     ),
 )
 def test_no_settings_leave_nothing_to_draw(logits, sampling):
-    (step,) = Sampler(HISTORY, sampling, {0}).advance(np.float32([logits]))
+    (step,) = SamplingPolicy(HISTORY, sampling, {0}, str).advance(np.float32([logits]))
     chosen = next(each for each in step.candidates if each.token_id == step.token_id)
     assert chosen.probability > 0 and chosen.removed_by is None
     assert step.logprob == pytest.approx(float(torch.tensor(logits).log_softmax(0)[step.token_id]), abs=1e-2)
     assert all(each.probability == 0 for each in step.candidates if each.removed_by)
 
 
-def test_a_record_says_which_filter_removed_a_rival():
+def test_a_record_says_which_filter_removed_a_candidate():
     logits = np.log(np.float32([[0.4, 0.3, 0.15, 0.1, 0.05]]))
-    (step,) = Sampler([0], Sampling(top_k=4, top_p=0.7), ()).advance(logits)
+    (step,) = SamplingPolicy([0], Sampling(top_k=4, top_p=0.7), (), str).advance(logits)
     assert [each.removed_by for each in step.candidates] == [None, None, "top_p", "top_p", "top_k"]
     assert [each.probability for each in step.candidates] == pytest.approx([4 / 7, 3 / 7, 0, 0, 0])
 

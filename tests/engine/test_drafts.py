@@ -81,3 +81,16 @@ def test_the_study_marks_the_accepted_tokens():
     *_, result = measure_speculation(engine, PROMPT, 30)
     assert "".join(result.labels) == engine.generate(PROMPT, Sampling(0, max_new_tokens=30)).text
     assert result.accepted_share == sum(step.from_draft for step in result.steps) / 30 > 0
+
+
+@pytest.mark.parametrize("name", ["top_k", "temperature", "mine"])
+def test_a_processor_never_sees_a_draft_models_guesses_whatever_its_name(name):
+    def processor(input_ids, scores):
+        lengths.append(input_ids.shape[1])
+        return scores
+
+    processor.__name__, lengths = name, []
+    engine = Engine.from_pretrained("french-tiny", draft="french-tiny")
+    done = engine.generate(PROMPT, Sampling(temperature=0, max_new_tokens=12, logits_processors=[processor]))
+    assert any(step.from_draft for step in done.steps)
+    assert lengths == list(range(done.usage.prompt_tokens, done.usage.prompt_tokens + len(done.steps)))

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from support import VOCABULARY, random_ids, reference_ids, tiny_model, watch_batches
+from support import VOCABULARY, random_ids, reference_ids, tiny_model, wait_until, watch_batches
 
-from gpt_decoder import Engine, Sampling
+from gpt_decoder import Engine, Sampling, generate_tokens
 from gpt_decoder.chat.replies import fit_conversation
 from gpt_decoder.decoding.beam import BeamSearch
-from gpt_decoder.engine.allocator import PROMPT_TOKENS_PER_STEP
-from gpt_decoder.engine.run import READ_AHEAD, running
+from gpt_decoder.engine.allocator import PREFILL_TOKENS_PER_STEP
+from gpt_decoder.engine.request import READ_AHEAD
+from gpt_decoder.engine.run import running
 from gpt_decoder.text.prompts import encode_prompt
 
 PROMPTS = [random_ids(count, seed=count) for count in (1, 5, 12)]
@@ -88,13 +89,23 @@ def test_seeds_do_not_interfere(either_engine):
     assert global_state() == before
 
 
-def test_threads_share_a_batch_and_get_their_own_text(either_engine):
+def test_threads_share_a_batch_and_get_their_own_text(either_engine, monkeypatch):
+    scheduler, batches = either_engine.scheduler, watch_batches(either_engine)
+    forward = scheduler.forward
+
+    def once_everybody_has_asked(batch):
+        wait_until(lambda: batches or scheduler.active == len(jobs))
+        return forward(batch)
+
+    monkeypatch.setattr(scheduler, "forward", once_everybody_has_asked)
     jobs = [
         (random_ids(3 + seed, seed), replace(GREEDY, temperature=1, seed=seed, num_beams=1 + seed % 3))
         for seed in range(12)
     ]
     with ThreadPoolExecutor(12) as pool:
         together = list(pool.map(lambda job: either_engine.generate(*job).token_ids, jobs))
+    assert max(len(batch.tables) for batch in batches) == sum(sampling.num_beams for _, sampling in jobs)
+    assert len(batches) <= GREEDY.max_new_tokens + 2
     assert together == [either_engine.generate(*job).token_ids for job in jobs]
 
 
@@ -102,7 +113,7 @@ def test_closing_a_stream_ends_its_run(engine):
     stream = engine.stream("Hi", Sampling(min_new_tokens=200))
     next(stream)
     stream.close()
-    assert engine.scheduler.active == 0
+    assert not engine.scheduler.runs and not engine.scheduler.allocator.pool.references
     engine.generate("Bye", GREEDY)
     assert engine.scheduler.steps_run == 1 + 16
 
@@ -111,7 +122,7 @@ def test_a_long_prompt_does_not_freeze_a_running_stream(tokenizer):
     engine = Engine(tiny_model(max_position_embeddings=1024), tokenizer)
     short = engine.new_run("Hi", GREEDY)
     with running([short]):
-        engine.generate(random_ids(5 * PROMPT_TOKENS_PER_STEP), Sampling(max_new_tokens=1))
+        engine.generate(random_ids(5 * PREFILL_TOKENS_PER_STEP), Sampling(max_new_tokens=1))
     assert len(short.steps) >= 5
 
 
@@ -119,7 +130,7 @@ def test_wide_beams_do_not_hold_up_a_single_row(engine):
     beams = [engine.new_run("Hi", replace(GREEDY, num_beams=16)) for _ in range(5)]
     with running(beams):
         engine.generate("Bye", Sampling(max_new_tokens=2))
-        assert [len(request.progress.times) for request in beams] == [2, 2, 0, 0, 0]
+        assert [len(request.times) for request in beams] == [2, 2, 0, 0, 0]
         beams[-1].wait()
     assert all(request.finished for request in beams)
 
@@ -143,11 +154,11 @@ def test_one_failure_leaves_the_batch_running(engine, monkeypatch):
 
 @pytest.mark.parametrize("weights", ["float32", "int8"])
 @pytest.mark.parametrize("cache", ["float", "int8"])
-def test_a_reused_prefix_never_changes_the_answer(model, tokenizer, weights, cache):
+def test_a_reused_prefix_never_changes_the_answer(chat_folder, weights, cache):
     def chat(*texts):
         return [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)]
 
-    warm = Engine(model, tokenizer, weights=weights, cache=cache)
+    warm = Engine.from_pretrained(chat_folder, weights, cache)
     warm.generate(chat("Hello there"), GREEDY)
     stopped = warm.stream(chat("Hello there", "Yes?", "A story"), GREEDY)
     next(stopped)
@@ -159,7 +170,7 @@ def test_a_reused_prefix_never_changes_the_answer(model, tokenizer, weights, cac
         chat("Hello there"),  # undone
     ):
         done = warm.generate(prompt, GREEDY)
-        cold = Engine(model, tokenizer, weights=weights, cache=cache).generate(prompt, GREEDY)
+        cold = warm.with_cache(cache).generate(prompt, GREEDY)
         assert done.usage.cached_tokens >= 16
         assert done.token_ids == cold.token_ids
         assert done.logprobs == pytest.approx(cold.logprobs, abs=1e-4 if cache == "float" else 0.02)
@@ -268,12 +279,58 @@ def test_a_busy_batch_changes_no_text_and_no_log_probability(pair, tokenizer):
             assert run.completion().logprobs == pytest.approx(alone.logprobs, abs=tolerance, rel=0)
 
 
-def test_training_the_model_makes_the_cache_stale(model, tokenizer):
-    engine, prompt = Engine(model, tokenizer), random_ids(40)
-    engine.generate(prompt, GREEDY)
-    assert engine.generate(prompt, GREEDY).usage.cached_tokens == 32
-    model.model.embed_tokens.weight.data[prompt[0]] *= -1  # one row, and behind autograd's back
-    assert engine.generate(prompt, GREEDY) == Engine(model, tokenizer).generate(prompt, GREEDY)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.model.layers[0].mlp.up_proj.weight.data.mul_(-1),
+        lambda model: model.model.layers[0].mlp.register_forward_hook(lambda module, inputs, output: 0 * output),
+        lambda model: setattr(model.config, "rotary_base", 7.0),
+    ],
+    ids=["weights", "hook", "config"],
+)
+def test_a_change_to_a_held_model_takes_effect_at_the_next_call(engine, model, change):
+    prompt = random_ids(50)
+    before, unread = engine.generate(prompt, GREEDY), engine.stream(prompt, GREEDY)
+    next(unread)  # This run still holds its blocks.
+    change(model)
+    after = engine.generate(prompt, GREEDY)
+    assert after.token_ids == list(generate_tokens(model, prompt, GREEDY)) != before.token_ids
+    assert after.usage.cached_tokens == 0
+
+
+def test_one_callers_autocast_does_not_reach_another(engine):
+    def with_a_product(input_ids, scores):
+        assert (torch.eye(2) @ torch.eye(2)).dtype == torch.float32
+        return scores
+
+    sampling = replace(GREEDY, logits_processors=[with_a_product])
+    expected, other = engine.generate("Hi", sampling), engine.new_run("Hi", sampling)
+    with running([other]), torch.autocast("cpu", torch.bfloat16):
+        engine.generate("Ho", GREEDY)
+    assert other.completion().logprobs == pytest.approx(expected.logprobs, abs=1e-4)
+
+
+def test_a_run_that_is_cancelled_during_another_threads_step_frees_its_blocks(engine):
+    stream = engine.stream(random_ids(40), Sampling(min_new_tokens=200))
+    next(stream)
+
+    def close_from_elsewhere(input_ids, scores):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(stream.close).result()
+        return scores
+
+    engine.generate("Hi", Sampling(max_new_tokens=1, logits_processors=[close_from_elsewhere]))
+    assert not engine.scheduler.runs and not engine.scheduler.allocator.pool.references
+
+
+def test_capacity_is_the_longest_text_that_is_accepted(model, tokenizer):
+    engine = Engine(model, tokenizer, cache_budget=100_000)
+    for beams in (1, 3):
+        room = engine.capacity(20, beams) - 20
+        engine.new_run(random_ids(20), Sampling(max_new_tokens=room, num_beams=beams))
+        with pytest.raises(ValueError, match="memory budget"):
+            engine.new_run(random_ids(20), Sampling(max_new_tokens=room + 1, num_beams=beams))
+    assert Engine(model, tokenizer).capacity() == model.config.max_position_embeddings
 
 
 @pytest.mark.parametrize("weights", [None, "float32", "int8"])

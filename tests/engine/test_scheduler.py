@@ -14,7 +14,7 @@ from support import byte_tokenizer
 from gpt_decoder import Sampling
 from gpt_decoder.backends.batch import BLOCK_TOKENS, Layout
 from gpt_decoder.decoding.beam import BeamSearch
-from gpt_decoder.decoding.sampler import Sampler
+from gpt_decoder.decoding.policy import SamplingPolicy
 from gpt_decoder.engine.allocator import Allocator
 from gpt_decoder.engine.run import Run, running
 from gpt_decoder.engine.scheduler import Scheduler
@@ -48,7 +48,7 @@ class FakeBackend:
 
     def new_run(self, prompt, **settings):
         sampling = Sampling(**settings)
-        policy = Sampler(prompt, sampling, {0}) if sampling.num_beams == 1 else BeamSearch(prompt, sampling, {0}, None)
+        policy = (SamplingPolicy if sampling.num_beams == 1 else BeamSearch)(prompt, sampling, {0}, str, None)
         return Run(self.scheduler, sampling, policy, {0}, TEXT)
 
     def alone(self, prompt, **settings):

@@ -4,7 +4,7 @@ import pytest
 from support import logits_of, random_ids, tiny_model
 
 from gpt_decoder import Engine
-from gpt_decoder.loading import backend_choice, memory
+from gpt_decoder.loading import memory, sources
 
 
 @pytest.fixture
@@ -66,6 +66,6 @@ def test_auto_takes_int4_only_for_a_large_model_that_would_not_fit(folder, monke
     monkeypatch.setattr(memory, "free_memory", lambda: 75_000)
     with pytest.raises(memory.NotEnoughMemory):
         Engine.from_pretrained(folder, device="cpu")
-    monkeypatch.setattr(backend_choice, "INT4_FROM_PARAMETERS", 1000)
+    monkeypatch.setattr(sources, "INT4_FROM_PARAMETERS", 1000)
     with pytest.warns(UserWarning, match="int4, because int8 would not fit"):
         assert Engine.from_pretrained(folder, device="cpu").path.startswith("int4 kernels")

@@ -9,6 +9,17 @@ from gpt_decoder import DateTranslator, Engine, Sampling
 
 torch.set_num_threads(2)
 torch.ones(500, 500) @ torch.ones(500, 500)  # starts PyTorch's threads
+
+def threads_in_child(job):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply_async(job).get(timeout=100)
+
+def load_and_count():
+    Engine.from_pretrained("french-tiny", "float32", device="cpu").generate("Le soir " * 30, Sampling(max_new_tokens=2))
+    return torch.get_num_threads()
+
+assert threads_in_child(torch.get_num_threads) == 2, "The import alone must change nothing."
+assert threads_in_child(load_and_count) == 1
 dates = DateTranslator.from_pretrained(weights="float32")
 engines = [Engine.from_pretrained("french-tiny", weights, device="cpu") for weights in ("float32", "int8")]
 

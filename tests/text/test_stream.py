@@ -1,5 +1,8 @@
 """Characters split across tokens, and stop strings, on a model that writes a given text a byte at a time."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -87,3 +90,11 @@ def test_invalid_bytes_spoil_nothing_around_them(data):
     for tokenizer, name_of in ((TOKENIZER, names.get), (KINDS["byte-fallback"], "<0x{:02X}>".format)):
         token_ids = tokenizer.convert_tokens_to_ids(["a", *map(name_of, data), "b"])
         assert "".join(map(TextStream(tokenizer, [], ()).add, token_ids)) == expected
+
+
+def test_a_tokenizer_is_freed_with_its_engine(model):
+    tokenizer = byte_tokenizer()
+    done, reference = Engine(model, tokenizer).generate("Hi", Sampling(max_new_tokens=2)), weakref.ref(tokenizer)
+    del tokenizer
+    gc.collect()
+    assert reference() is None and done.steps[0].candidates[0].text
