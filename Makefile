@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --constraint constraints.txt
 
-.PHONY: run test test-slow test-peers lint checkpoints
+.PHONY: run lab test test-slow test-peers lint checkpoints
 
 run: .venv/installed
 	$(BIN)/gpt-decoder app --open $(ARGS)
+
+lab: .venv/installed-lab
+	$(BIN)/jupyter lab notebooks $(ARGS)
 
 test: .venv/installed-dev
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
@@ -31,21 +35,25 @@ checkpoints:
 	rm checkpoints/dates/causal_lm.py checkpoints/french-tiny/seq2seq.py
 
 # On Linux, pip's default torch brings gigabytes of CUDA, so without a GPU we try PyTorch's CPU build first.
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) check_platform.py
 	$(PYTHON) -m venv .venv
 	@[ "$$(uname)" != Linux ] || command -v nvidia-smi >/dev/null \
-		|| $(BIN)/pip install --no-deps --retries 1 --timeout 15 --index-url https://download.pytorch.org/whl/cpu "$$(grep '^torch' requirements.txt)" \
-		|| echo "PyTorch's CPU index cannot be reached, so torch comes from pip's usual sources."
-	$(BIN)/pip install --editable .
+		|| $(INSTALL) --no-deps --retries 1 --timeout 15 --index-url https://download.pytorch.org/whl/cpu torch \
+		|| echo "PyTorch's CPU index cannot be reached, so torch comes from pip's usual sources. PyPI's brings CUDA: 2.7 GB."
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-lab: .venv/installed
+	$(INSTALL) --editable '.[lab]'
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 .venv/installed-peers: .venv/installed-dev
-	$(BIN)/pip install --editable '.[peers]'
+	$(INSTALL) --editable '.[peers]'
 	touch $@
 
 # The source of this package holds llama.cpp's, with the script that writes GGUF files.

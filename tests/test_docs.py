@@ -7,8 +7,10 @@ import shlex
 
 import pytest
 from support import ROOT, require_download
+from transformers import CONFIG_MAPPING
 
 from gpt_decoder.loading.model_files import DEFAULT_MODEL
+from gpt_decoder.model.families import FAMILIES
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checkpoints/*/README.md")]
 SLOW_PAGES = (ROOT / "README.md", ROOT / "docs/server.md")  # their samples load downloaded models
@@ -64,6 +66,14 @@ def test_command_samples(name, clone, command, monkeypatch):
         if arguments[0] == "generate" and "--model" not in arguments:
             require_download(DEFAULT_MODEL)
         assert command(*arguments, *{"train": ["--steps", 2], "publish": ["--dry-run"]}.get(arguments[0], []))
+
+
+def test_the_table_of_architectures_is_what_loads():
+    section = (ROOT / "docs/limits.md").read_text(encoding="utf-8").partition("## Models")[2].partition("\n## ")[0]
+    rows = [line.split("|") for line in section.splitlines() if line.startswith("| `")]
+    loads, refused = ({name for row in rows for name in re.findall(r"`(\w+)`", row[column])} for column in (1, 3))
+    assert loads == FAMILIES.keys()
+    assert refused and refused <= set(CONFIG_MAPPING.keys()) - loads
 
 
 @by_page

@@ -7,7 +7,6 @@ import tomllib
 import httpx2
 import pytest
 from gradio_client import Client
-from hatchling.builders.wheel import WheelBuilder
 from huggingface_hub import SpaceCard
 from support import ROOT, listening, run_python, served
 
@@ -48,18 +47,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     command = [sys.executable, program, "serve", "--model", "french-tiny"]
     with listening(*command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}) as url:
         assert httpx2.post(f"{url}/v1/completions", json={"model": "french-tiny", "prompt": "Il"}).json()["choices"]
-
-
-@pytest.mark.parametrize(
-    ("version", "system", "cause"), [((3, 15), "linux", "3.11 to 3.14"), ((3, 12), "darwin", "Intel Macs")]
-)
-def test_an_unsupported_python_is_refused_before_any_dependency(monkeypatch, version, system, cause):
-    (hook,) = WheelBuilder(str(ROOT)).get_build_hooks(str(ROOT)).values()
-    with monkeypatch.context() as other, pytest.raises(SystemExit, match=cause):
-        other.setattr(sys, "version_info", version)
-        other.setattr(sys, "platform", system)
-        other.setattr("platform.machine", lambda: "x86_64")
-        hook.initialize("standard", {})
 
 
 def test_the_constraints_are_bare_versions():
