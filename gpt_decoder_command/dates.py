@@ -12,7 +12,7 @@ def declare_dates(parser: ArgumentParser) -> None:
         "inputs",
         nargs="*",
         metavar="TEXT_OR_FILE",
-        help="texts, or one CSV or .xlsx file, or - (default: lines of standard input)",
+        help="texts, or one CSV or .xlsx file, or documents with --find, or - (default: lines of standard input)",
     )
     parser.add_argument(
         "--column", action="append", help="a file's column of dates, by name, letter or number; may be repeated"
@@ -23,7 +23,7 @@ def declare_dates(parser: ArgumentParser) -> None:
         "--output",
         "-o",
         type=Path,
-        help="where to write the file's copy (default: NAME-iso beside it); - is standard output",
+        help="the file's copy (default: NAME-iso beside it), or the CSV table of --find; - is standard output",
     )
     parser.add_argument("--encoding", default="utf-8", help="of a CSV file, such as cp1252 (default: utf-8)")
     parser.add_argument("--order", type=str.upper, choices=ORDERS, help="how to read 04/05/21")
@@ -36,6 +36,12 @@ def declare_dates(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--partial", action="store_true", help="also read months, years, ranges and approximate dates, into ISO 8601-2"
     )
-    parser.add_argument("--json", action="store_true", help="for texts: print one JSON object a line")
+    parser.add_argument("--json", action="store_true", help="for texts and --find: print one JSON object a line")
     parser.add_argument("--model", default="dates", help="another date checkpoint")
+    parser.add_argument(
+        "--corrections", type=Path, metavar="CSV", help="your own dates for some texts, under the header text,iso"
+    )
+    parser.add_argument(
+        "--find", action="store_true", help="list the dates inside a text, or inside .txt, .md, .pdf or .docx files"
+    )
     parser.set_defaults(run="dates:run_dates")

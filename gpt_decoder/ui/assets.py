@@ -22,7 +22,7 @@ CONFIG = f"export const STRINGS = {compact_json(STRINGS)};\nexport const LIMITS 
 _contents = b"".join(file.read_bytes() for file in [*sorted(STATIC.glob("*.*")), DRAWINGS]) + CONFIG.encode()
 FOLDER = f"page/{hashlib.sha256(_contents).hexdigest()[:12]}"
 HEAD = "".join(
-    f'<link rel="stylesheet" href="{FOLDER}/{name}.css">' for name in ("drawings", "page", "chat", "results")
+    f'<link rel="stylesheet" href="{FOLDER}/{name}.css">' for name in ("drawings", "page", "chat", "results", "dates")
 )
 
 

@@ -12,6 +12,7 @@ import gradio as gr
 from ..chat.replies import ContextFull, MessageTooLong
 from ..dates.tables.limits import TableError
 from ..display.language import Words, say
+from ..documents.limits import DocumentError
 from ..engine.allocator import OverBudget
 from ..model.file_versions import WeightsChanged
 
@@ -31,6 +32,8 @@ def describe(error: Exception) -> Words:
         return say(error.key, **error.values)
     if isinstance(error, TableError):
         return say(f"table.{error.code}", **error.values)
+    if isinstance(error, DocumentError):
+        return error.words
     if isinstance(error, MessageTooLong):
         return say("error.too_many_tokens", count=error.tokens, limit=error.limit)
     if isinstance(error, ContextFull):

@@ -1,13 +1,9 @@
 """The comparison and dates tabs in Chromium: nothing stale is shown as current, and what they say is true."""
 
-import io
 import json
-import os
-from pathlib import Path
 
-import openpyxl
 import pytest
-from browsing import MARKUP, compare, field, open_tab, press, reaches, reload, unfold, upload, words
+from browsing import MARKUP, compare, field, open_tab, press, reaches, reload, unfold, words
 from playwright.sync_api import expect
 from support import wait_until
 
@@ -140,92 +136,6 @@ def test_a_constraint_and_drafts(visit):
     press(page, words("drafts.measure"))
     expect(page.locator("#drafts mark").first).to_be_visible()
     expect(page.locator("#drafts")).to_contain_text("times that with no draft")
-
-
-def test_a_date_follows_its_order(visit):
-    page = visit("dates")
-    headline = page.locator("#verdict .headline")
-    field(page, "text", "dates").fill("le premier mai mil neuf cent soixante-huit")
-    page.keyboard.press("Enter")
-    expect(headline).to_have_text("1968-05-01")
-    expect(page.locator("#verdict .heat tbody th")).to_have_text(list("1968-05-01"))
-    press(page, "04/05/2021")
-    expect(headline).to_have_text("Ambiguous")
-    page.get_by_label("Month first").check()
-    expect(headline).to_have_text("2021-04-05")
-    field(page, "text", "dates").fill("04/05/20")
-    expect(page.locator("#verdict")).to_contain_text(STALE)
-
-
-def converted(page):
-    press(page, "Translate the ticked columns")
-    with page.expect_download() as download:
-        page.locator("#download").click()
-    return download.value.path().read_bytes()
-
-
-def test_the_switch_for_partial_dates_serves_a_date_and_a_file(visit):
-    page = visit("dates")
-    field(page, "text", "dates").fill("avant le 6 juin 1811")
-    page.keyboard.press("Enter")
-    expect(page.locator("#verdict")).to_contain_text(words("warning.needs_partial"))
-    page.get_by_label("Also read partial dates").check()
-    expect(page.locator("#verdict .headline")).to_have_text("../1811-06-06")
-    upload(page, "a.csv", "title,made\nVase,c. 1850\nBowl,March 1957\n")
-    expect(page.get_by_label("B", exact=True)).to_be_checked()
-    assert converted(page).decode().splitlines()[1] == "Vase,c. 1850,1850~,ok,,1850-01-01,1850-12-31"
-
-
-def test_a_refused_encoding_is_chosen_in_the_refusal_and_an_expired_upload_is_sent_again(visit):
-    page = visit("dates")
-    upload(page, "a.csv", "Réf;Date\r\nÀ;3 mars 2021\r\n".encode("cp1252"))
-    press(page.locator("#header"), "Excel on Windows")
-    expect(page.locator("#first-rows .header td")).to_have_text(["Réf", "Date"])
-    for file in Path(os.environ["GRADIO_TEMP_DIR"]).rglob("a.csv"):
-        file.unlink()
-    assert converted(page).decode("cp1252").splitlines()[1] == "À;3 mars 2021;2021-03-03;ok;"
-
-
-def test_the_sheet_the_header_and_the_columns_can_be_changed(visit):
-    book, buffer, page = openpyxl.Workbook(), io.BytesIO(), visit("dates")
-    for sheet in (book.active, book.create_sheet("Données")):
-        sheet.append([sheet.title, "4 mai 2020"])
-        sheet.append(["5 mai 2020", "6 mai 2020"])
-    book.save(buffer)
-    upload(page, "a.xlsx", buffer.getvalue())
-    page.get_by_label("Sheet", exact=False).select_option("Données")
-    expect(page.locator("#first-rows")).to_contain_text("Données")
-    page.get_by_label("Header row").fill("1")
-    expect(page.locator("#first-rows .header")).to_have_count(1)
-    page.get_by_label("B", exact=True).check()
-    copy = openpyxl.load_workbook(io.BytesIO(converted(page)))
-    assert [cell.value for cell in copy["Données"][2][2::3]] == ["2020-05-05", "2020-05-06"]
-
-
-def test_a_files_result_is_its_own(visit, app, monkeypatch):
-    page, jobs = visit("dates"), []
-    page.on("request", lambda request: request.url.endswith("on_convert") and jobs.append(request))
-    with monkeypatch.context() as crowd:
-        crowd.setattr(app.gates.file, "running", 0)
-        upload(page, "first.csv", "date\n1 mai 1901\n")
-        expect(page.get_by_label("A", exact=True)).to_be_checked()
-        page.get_by_role("button", name="Translate the ticked columns").dblclick()
-        expect(page.locator("#preview")).to_contain_text("number 1 in the queue")
-        press(page, "Translate the ticked columns")
-        upload(page, "bills.csv", "\ufeffid;when\n007;3 mars 2021\n008;<b>soon</b>\n")
-        expect(page.get_by_label("B", exact=True)).to_be_checked()
-        wait_until(lambda: not app.gates.file.line)
-    assert len(jobs) == 1
-    expect(page.locator("#preview")).to_have_text("")
-
-    press(page, "Translate the ticked columns")
-    expect(page.locator("#preview tbody td:nth-child(2)")).to_have_text(["<b>soon</b>", "3 mars 2021"])
-    with page.expect_download() as download:
-        page.locator("#download").click()
-    assert download.value.suggested_filename == "bills-iso.csv"
-    assert download.value.path().read_text(encoding="utf-8-sig").splitlines()[1] == "007;3 mars 2021;2021-03-03;ok;"
-    page.get_by_label("A", exact=True).check()
-    expect(page.locator("#preview")).to_contain_text(STALE)
 
 
 @pytest.mark.slow

@@ -1,20 +1,25 @@
-"""An .xlsx workbook. Its copy is the same archive, but for the cells that are added to one sheet."""
+"""Reading an .xlsx workbook."""
 
 import contextlib
 import datetime
 import re
+import warnings
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import openpyxl
+from openpyxl.utils.escape import unescape
 
 from ..translator import Stored, cell_text
-from .layout import Grid, Layout
-from .limits import MAX_COLUMNS, MAX_ROWS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, SAMPLE_ROWS, TableError
-from .sheet_xml import with_cells
+from .archive import check_size, in_usual_format, is_strict
+from .changes import Changes
+from .layout import Grid, Layout, letter
+from .limits import MAX_COLUMNS, SAMPLE_ROWS, TableError
+from .sheet import Sheet
+
+UNCOMPUTED = "=…"  # stands for a formula with no result, among the first rows
 
 
 @contextlib.contextmanager
@@ -23,35 +28,31 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except (TableError, MemoryError):
         raise
-    except Exception as error:  # the zip and XML readers have no common error type
+    except Exception as error:  # The zip and XML readers have no common error type.
         raise TableError("bad_workbook") from error
 
 
 class Workbook:
+    apostrophes = 0  # A workbook marks its text as text, so no cell needs one.
+
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.left_out_of_sorting = path, False
         with _refusing_damage(), zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise TableError("too_many_cells", limit=MAX_WORKBOOK_CELLS)
-            cells = 0  # counted in the XML, which is far quicker than loading them
-            for name in archive.namelist():
-                sheet = archive.read(name) if "worksheets/" in name else b""
-                if sheet.count(b"<row") > MAX_ROWS + SAMPLE_ROWS:
-                    raise TableError("too_many_rows", limit=MAX_ROWS)
-                cells += sheet.count(b"<c ") + sheet.count(b"<c>") + sheet.count(b":c ")
-                if cells > MAX_WORKBOOK_CELLS:
-                    raise TableError("too_many_cells", limit=MAX_WORKBOOK_CELLS)
+            check_size(archive)
+            if "content.xml" in archive.namelist():
+                raise TableError("other_spreadsheet")
+            self.readable = in_usual_format(archive) if is_strict(archive) else path
 
     @contextlib.contextmanager
     def _values(self) -> Iterator[Any]:
         """The workbook with each formula's last result in its place."""
-        with (
-            _refusing_damage(),
-            contextlib.closing(openpyxl.load_workbook(self.path, read_only=True, data_only=True)) as book,
-        ):
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs record a wrong size, which would hide rows
-            yield book
+        with _refusing_damage():
+            with warnings.catch_warnings(action="ignore"):  # openpyxl warns of what it would drop if it saved.
+                book = openpyxl.load_workbook(self.readable, read_only=True, data_only=True)
+            with contextlib.closing(book):
+                for sheet in book.worksheets:
+                    sheet.reset_dimensions()  # Some programs record a wrong size, which would hide rows.
+                yield book
 
     def grids(self, sheet: str | None = None) -> list[Grid]:
         """The active sheet comes first."""
@@ -59,55 +60,69 @@ class Workbook:
             self.sheets, self.epoch = [each.title for each in book.worksheets], book.epoch.date()
             if sheet is not None and sheet not in self.sheets:
                 raise TableError("no_such_sheet", sheet=sheet, sheets=", ".join(self.sheets))
-            return [
-                Grid([list(map(_text, row[:MAX_COLUMNS])) for row in each.iter_rows(max_row=SAMPLE_ROWS)], each.title)
-                for each in sorted(book.worksheets, key=lambda each: each is not book.active)
-                if sheet in (None, each.title)
-            ]
+            ordered = sorted(book.worksheets, key=lambda each: each is not book.active)
+            grids = [self._grid(each) for each in ordered if sheet in (None, each.title)]
+        if sheet is not None and not grids[0].widths:
+            raise TableError("empty_sheet", sheet=sheet, limit=SAMPLE_ROWS, sheets=", ".join(self.sheets))
+        return grids
 
-    def cells(self, layout: Layout) -> dict[int, list[str]]:
-        """The chosen cells of each row below the header that is not blank, by row."""
+    def _grid(self, sheet: Any) -> Grid:
+        rows = [list(map(_text, row[:MAX_COLUMNS])) for row in sheet.iter_rows(max_row=SAMPLE_ROWS)]
+        for row, place in Sheet(self.path, sheet.title).uncomputed_cells(SAMPLE_ROWS):
+            if place < MAX_COLUMNS:
+                rows[row][place] = UNCOMPUTED
+        return Grid(rows, sheet.title)
+
+    def cells(self, layout: Layout, places: Sequence[int]) -> dict[int, list[str]]:
+        """By row, the cells at `places`, for each row below the header that is not blank."""
         chosen, header = {}, -1 if layout.header is None else layout.header
         with self._values() as book:
+            self.sheet = Sheet(self.path, layout.grid.sheet)
+            totals = {each.area.bottom for each in self.sheet.sort_ranges(layout) if each.has_totals}
+            for row, place in self.sheet.uncomputed_cells():
+                if row > header and place in places and row not in totals:
+                    raise TableError("not_computed", cell=f"{letter(place)}{row + 1}")
             for row, cells in enumerate(book[layout.grid.sheet].iter_rows()):
                 if any(cell.value is not None for cell in cells[MAX_COLUMNS:]):
                     raise TableError("too_many_columns", limit=MAX_COLUMNS)
-                if row > header and any(cell.value is not None for cell in cells):
-                    chosen[row] = [_text(cells[place]) if place < len(cells) else "" for place in layout.places]
+                if row > header and row not in totals and any(cell.value is not None for cell in cells):
+                    chosen[row] = [_text(cells[place]) if place < len(cells) else "" for place in places]
+            self._repeat_merged_cells(chosen, places)
         return chosen
 
-    def save(self, path: Path, layout: Layout, added: Mapping[int, Sequence[str]]) -> int:
-        """Returns how many cells were given an apostrophe: none, since a workbook marks its text as text."""
+    def _repeat_merged_cells(self, chosen: dict[int, list[str]], places: Sequence[int]) -> None:
+        """Only the top cell of a merged block holds its text, which belongs to all its rows."""
+        last = max(chosen, default=0)
+        for area in self.sheet.merged:
+            if area.left in places and area.top in chosen:
+                index = places.index(area.left)
+                for row in filter(chosen.__contains__, range(area.top + 1, min(area.bottom, last) + 1)):
+                    chosen[row][index] = chosen[area.top][index]
+
+    def room(self, layout: Layout, count: int, at_least: int) -> range:
+        """Where `count` new columns go. Call `cells` first."""
+        with _refusing_damage():
+            return self.sheet.room(layout, count, at_least)
+
+    def save(self, path: Path, layout: Layout, changes: Changes) -> None:
+        """The copy is the same archive, but for the parts that describe one sheet."""
+        with _refusing_damage():
+            changed, self.left_out_of_sorting = self.sheet.changed_parts(layout, changes)
         with zipfile.ZipFile(self.path) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
-            with _refusing_damage():
-                changed = _part_of(source, layout.grid.sheet)
             for name in source.namelist():
                 with _refusing_damage():
-                    part = with_cells(source.read(name), added) if name == changed else source.read(name)
+                    part = changed[name].encode() if name in changed else source.read(name)
                 copy.writestr(name, part)
-        return 0
 
 
 def _text(cell: Any) -> str:
-    """A cell that is shown as a month and a year holds that month's first day, which nobody wrote."""
-    if isinstance(cell.value, datetime.date):
+    if isinstance(cell.value, str):
+        # Excel escapes a character outside the basic plane as two halves, which UTF-16 joins again.
+        return unescape(cell.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(cell.value, datetime.date) and cell.value.day == 1:
+        # Someone who types "March 2021" gets the 1st, shown as a month. Any other day was really typed.
         shown = re.sub(r'"[^"]*"|\[[^]]*]|\\.', "", cell.number_format.lower())
         if "y" in shown and "d" not in shown:
-            return Stored(cell.value.isoformat()[: 7 if "m" in shown else 4])
+            is_year = "m" not in shown and cell.value.month == 1
+            return Stored(cell.value.isoformat()[: 4 if is_year else 7])
     return cell_text(cell.value)
-
-
-def _part_of(archive: zipfile.ZipFile, sheet: str | None) -> str:
-    """The name of the sheet's XML file in the archive."""
-
-    def targets(part: Path) -> dict[str | None, tuple[str, str]]:
-        links = ElementTree.fromstring(archive.read((part.parent / "_rels" / f"{part.name}.rels").as_posix()))
-        return {
-            link.get("Id"): (link.attrib["Type"], (part.parent / link.attrib["Target"]).as_posix().lstrip("/"))
-            for link in links
-        }
-
-    book = next(target for kind, target in targets(Path()).values() if kind.endswith("/officeDocument"))
-    listed = ElementTree.fromstring(archive.read(book)).iterfind(".//{*}sheet")
-    attributes = next(each.attrib for each in listed if each.get("name") == sheet)
-    return targets(Path(book))[next(value for name, value in attributes.items() if name.endswith("}id"))][1]
