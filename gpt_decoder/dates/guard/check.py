@@ -1,6 +1,7 @@
 """The guard's verdict on one transcript. It knows nothing of the model, so it is as safe with any checkpoint."""
 
 import re
+from collections.abc import Iterator
 
 from ..judge import split_weekday
 from ..lexicon.cues import Kind
@@ -12,6 +13,7 @@ from .evidence import find_evidence
 from .leftovers import dropped_parts, excuse_later_event, excuse_ranks, label_before
 from .links import wrong_links
 from .qualifiers import Qualifiers
+from .unknown_words import unknown_words
 from .written import Date, Text, dates_of
 
 # Three digits below this are more often a year that lost its last digit, unless an era follows.
@@ -31,9 +33,14 @@ def _is_quantity(text: Text, dates: list[Date]) -> bool:
     return (text.word(unit) in UNITS and not is_mark) or label_before(text, min(years), strictly=True)
 
 
-def _republican_years_as_months(text: Text, dates: list[Date]) -> list[int]:
-    months = (date.fields["month"] for date in dates if "month" in date.fields and date.bare[0] != "r")
-    return [each for index in months if text.word(index - 1) == "an" for each in (index - 1, index)]
+def _misused_numbers(text: Text, dates: list[Date]) -> Iterator[int]:
+    """The number of "an IV" is no month, and that of "p. 12, mars 1850" is no day."""
+    for date in dates:
+        month, day = date.fields.get("month"), date.fields.get("day")
+        if month and text.word(month - 1) == "an" and date.bare[0] != "r":
+            yield from (month - 1, month)
+        if day and text.word(day + 1) == "," and text.kind(day - 1) is not Kind.USED and label_before(text, day, False):
+            yield day
 
 
 def _cut_years(text: Text, dates: list[Date]) -> list[int]:
@@ -73,7 +80,7 @@ def _as_the_text_has_it(transcript: str, text: Text, dates: list[Date]) -> str:
 def _is_all_used(text: Text, dates: list[Date]) -> bool:
     """Most texts are one complete date and its little words, and need no further check."""
     is_plain_day = len(dates) == 1 and not (dates[0].marks or dates[0].role) and dates[0].is_day
-    is_plain_text = all(token.kind in PLAIN and token.text not in ("an", "%") for token in text.tokens)
+    is_plain_text = all(token.kind in PLAIN and token.text not in ("an", "%", "s", "t") for token in text.tokens)
     return is_plain_day and is_plain_text and ".." not in text.source and not _cut_years(text, dates)
 
 
@@ -94,14 +101,15 @@ def check(source: str, transcript: str, confidence: float, is_confident: bool = 
         return Reading(NOT_A_DATE, confidence)
 
     text.excuse(token for token in text.tokens if token.text == bracketed)
-    if (apr := _lower_case_apr(text)) is not None and text.kind(apr) is not Kind.USED:
+    if (apr := _lower_case_apr(text)) is not None and text.kind(apr) is Kind.MONTH:
         text.tokens[apr].kind = Kind.AFTER
     _excuse_day_of_either_year(text, dates)
     excuse_ranks(text)
     notes += ("later_event",) * excuse_later_event(text)
     qualifiers = Qualifiers(text, dates)
-    dropped = [*_cut_years(text, dates), *_republican_years_as_months(text, dates), *dropped_parts(text, dates)]
+    dropped = [*_cut_years(text, dates), *_misused_numbers(text, dates), *dropped_parts(text, dates)]
     dropped += qualifiers.dropped()
+    dropped += unknown_words(text, dates)
     dropped += wrong_links(text, dates, qualifiers.explained)
     if dropped:
         return Reading(transcript, confidence, ("not_understood",), not_understood=text.quote(dropped))

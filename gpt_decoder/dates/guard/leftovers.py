@@ -131,6 +131,8 @@ def _is_harmless_number(text: Text, index: int, is_day: bool) -> bool:
         return True
     if text.word(index + 2) == "feira" or (index == 0 and next_word == "date"):  # "2ª feira", or a line of GEDCOM
         return True
+    if next_word == "x" and text.word(index + 2).isdecimal():  # "60 x 80 cm"
+        return True
     if (
         is_year
         or text.kind(after) is Kind.MONTH

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from ..lexicon import cues
 from ..lexicon.cues import Kind
-from ..lexicon.harmless import EVENT_ABBREVIATIONS
 from .written import CLAUSE_ENDS, TRANSPARENT, Date, Text
 
 BOUNDS = {Kind.BEFORE: "end", Kind.UNTIL: "end", Kind.AFTER: "start", Kind.SINCE: "start"}
@@ -34,7 +33,7 @@ class Qualifiers:
                 if not (self._is_harmless_apart(index) if number is None else self._fits(index, number)):
                     yield index
         for index, token in enumerate(self.text.tokens):
-            if token.kind in (Kind.NOT, Kind.OR, Kind.BEFORE_CHRIST, Kind.WORD) and self._changes_the_date(index):
+            if token.kind in (Kind.NOT, Kind.OR, Kind.OTHER_ERA) and self._changes_the_date(index):
                 yield index
         yield from self._glued_signs()
         yield from self._open_ends()
@@ -75,7 +74,8 @@ class Qualifiers:
         follows = text.kind(before) is Kind.USED
         if follows and (after == len(text.tokens) or self._ends_its_clause(index)):
             return text.tokens[before].date
-        return text.tokens[after].date if text.kind(after) is Kind.USED else None
+        leads = text.kind(after) is Kind.USED and (not text.tokens[index].weak or text.in_one_clause(index, after))
+        return text.tokens[after].date if leads else None
 
     # A word that touches a date.
 
@@ -100,7 +100,7 @@ class Qualifiers:
             case Kind.NAMED_DAY:
                 return date.is_day
             case Kind.RELATIVE:
-                return date.is_day and index > self.last
+                return date.is_day and index == self.last + 1  # "le 3 mars 1850 suivant"
         return False
 
     def _is_validity(self, index: int) -> bool:
@@ -130,7 +130,7 @@ class Qualifiers:
             self.negations.update(range(index))
             self.notes.append("deadline")
             return True
-        return token.text in cues.OPTIONAL
+        return token.text in cues.OPTIONAL and index < self.last
 
     def _is_deadline(self, index: int, is_negated: bool) -> bool:
         """A deadline names its day: "until", "no later than", "à payer avant le", or a certificate's "not after:"."""
@@ -157,7 +157,8 @@ class Qualifiers:
         # A short word may be an initial, a verb ("est"), or the end of a time ("10 h", "4:05 EST").
         is_letter = len(word) == 1 and word.isalpha()
         opens_a_clause = text.kind(index - 1) in (None, Kind.SIGN) and text.word(index - 1) != "'" and index < self.last
-        return (is_letter or word in cues.OPTIONAL) and not opens_a_clause
+        is_a_remark = text.word(index - 1) == "(" and not self.is_one_day
+        return (is_letter or word in cues.OPTIONAL) and not (opens_a_clause or is_a_remark)
 
     # A word that touches no date, or whose kind no transcript has a mark for.
 
@@ -165,6 +166,9 @@ class Qualifiers:
         """Return True if it is plain that the word speaks of something else than the date."""
         text, token, after = self.text, self.text.tokens[index], self.text.neighbour(index, 1)
         if token.weak or (token.kind not in BOUNDS and token.kind not in MARKS):
+            return True
+        is_set_apart = any(each.text in (*CLAUSE_ENDS, ":") for each in text.between(after, self.first))
+        if index < self.first and text.kind(after) is Kind.WORD and is_set_apart:  # "attribué à Rodin, 1890"
             return True
         if token.kind is Kind.DOUBT:
             is_of_another_word = token.text == "?" and not text.touches(index, -1)
@@ -180,41 +184,25 @@ class Qualifiers:
 
     def _changes_the_date(self, index: int) -> bool:
         text, kind = self.text, self.text.kind(index)
-        if kind is Kind.WORD:
-            return self._may_be_a_doubt(index)
         if kind is Kind.NOT:
             return index not in self.negations and self._negates(index)
-        if kind is Kind.BEFORE_CHRIST:
-            return index > self.first
+        if kind is Kind.OTHER_ERA:
+            return text.touches(index, -1)
         # "1850 or later" is checked by its last word. Any other "or" after a date offers a second one.
         is_qualifier = text.kind(text.beyond(index, 1, [Kind.FILLER])) in (*BOUNDS, *MARKS)
         is_between_dates = text.touches(index, 1) and not self.dates[0].role
         return text.touches(index, -1) and (is_between_dates or not is_qualifier)
 
     def _negates(self, index: int) -> bool:
+        """A negation matters when it touches the date, or when a bound follows it. "Lettre non signée" has neither."""
         text = self.text
+        bounds = (each for each in range(index, self.last) if text.kind(each) in BOUNDS and text.touches(each, 1))
+        has_bound = any(text.in_one_clause(index, bound) for bound in bounds)
         if text.word(index) == "no":  # It is also "number", and Portuguese for "in the".
-            return text.kind(index + 1) in BOUNDS
+            return text.kind(index + 1) in BOUNDS or (has_bound and text.kind(index + 1) is Kind.WORD)
         if text.tokens[index].weak:
             return self._date_of(index) is not None
-        if index < self.first:
-            return text.in_one_clause(index, self.first)
-        return index < self.last or text.touches(index, -1)
-
-    def _may_be_a_doubt(self, index: int) -> bool:
-        """An unknown adverb or abbreviation beside a date may well be a word of doubt that the lexicon lacks."""
-        text, word = self.text, self.text.word(index)
-        if len(word) > 6 and word.endswith(cues.ADVERB_ENDINGS):
-            return self._date_of(index) is not None and not self._is_validity(index)
-        is_abbreviation = text.word(index + 1) == "." != text.word(index + 2) and 1 < len(word) < 6
-        if not is_abbreviation or self.is_one_day or word in EVENT_ABBREVIATIONS or text.spelling(index) != word:
-            return False
-        return (
-            index < self.first
-            and text.kind(index - 1) in (None, Kind.SIGN)
-            and word.isascii()
-            and text.touches(index, 1)
-        )
+        return has_bound or text.touches(index, 1) or text.touches(index, -1)
 
     # Signs.
 
@@ -243,6 +231,8 @@ class Qualifiers:
                 if "/.." in signs or "../" in signs or (is_last and ("-" in signs or ".." in signs)):
                     self.explained.add((0, role))
                 continue
+            if is_year and step > 0 and is_last and signs.startswith(("+", "→", "..")):
+                yield edge + step
             has_dash = text.word(edge + step) == "-" and text.is_glued(max(edge, edge + step))
             is_dangling = is_year and is_last and has_dash and not text.word(edge + 2 * step).isalpha()
             is_unknown_day = step < 0 and text.word(self.first + 1) == "/"  # "../03/1957"

@@ -29,7 +29,7 @@ class Kind(Enum):
     BETWEEN = auto()
     OR = auto()
     ERA = auto()
-    BEFORE_CHRIST = auto()
+    OTHER_ERA = auto()
     THAT_IS = auto()
     UNDATED = auto()
 
@@ -48,53 +48,57 @@ class Kind(Enum):
 
 CUES = {
     Kind.NOT: """
-        pas non jamais ni guere nullement aucunement sauf hormis excepte hors? exclu* sans? faux? fausse? errone*
-        not no? never nor neither hardly scarcely cannot isn_t wasn_t except excluding unlikely without? other_than
-        false? wrong* incorrect* mistaken* instead_of au_lieu rather_than
-        nunca jamas tampoco salvo excepto menos? nicht kein* nie niemals kaum weder ausser ausgenommen ohne? falsch*
-        irrtumlich* anstatt eccetto tranne escluso neanche errat* nao nem jamais exceto niet nooit geen behalve
-        nauwelijks uitgezonderd foutief onjuist*
+        pas non jamais ni guere nullement aucunement sauf hormis excepte hors? exclu* sans? faux? fausse? errone* not
+        no? never nor neither hardly scarcely cannot isn_t wasn_t except excluding unlikely without? other_than false?
+        wrong* incorrect* mistaken* instead_of au_lieu rather_than nunca jamas tampoco salvo excepto menos? nicht kein*
+        nie niemals kaum weder ausser ausgenommen ohne? falsch* irrtumlich* anstatt eccetto tranne escluso neanche
+        errat* nao nem jamais exceto niet nooit geen behalve nauwelijks uitgezonderd foutief onjuist* aucun* impossib*
+        imposib* onmogelijk a_tort faussement can_t couldn_t didn_t weren_t ningun* nessun* nenhum*
     """,
     Kind.BEFORE: """
         avant avt av? anterieur* plus_tot auparavant before bef prior prior_to earlier pre? predat* antedat* ahead_of
         sooner antes anterior* previo? previa? ante? ant? vor? vorher davor fruher ehe? prima? avanti innanzi?
-        precedente_a voor? eerder vroeger daarvoor terminus_ante_quem ante_quem taq in_or_before on_or_before <
+        precedente_a voor? eerder vroeger daarvoor terminus_ante_quem ante_quem taq in_or_before on_or_before < t_a_q ≤
     """,
     Kind.AFTER: """
         apres ap? posterieur* ulterieur* plus_tard au_dela passé? after aft afterwards later post? postdat* beyond?
         subsequent* despues posterior* tras? mas_tarde nach? nachher danach spater dopo oltre? successiv* piu_tardi
-        depois apos mais_tarde na? nadien daarna terminus_post_quem post_quem tpq in_or_after on_or_after >
-        au_plus_tot at_the_earliest at_earliest earliest como_muy_pronto como_pronto lo_mas_pronto fruhestens fruhest*
-        al_piu_presto no_minimo mais_cedo vroegst vroegste
+        depois apos mais_tarde na? nadien daarna terminus_post_quem post_quem tpq in_or_after on_or_after > au_plus_tot
+        at_the_earliest at_earliest earliest como_muy_pronto como_pronto lo_mas_pronto fruhestens fruhest* al_piu_presto
+        no_minimo mais_cedo vroegst vroegste t_p_q ≥ au_moins at_least mindestens almeno al_menos pelo_menos minstens
+        minimum
     """,
     Kind.UNTIL: """
         jusqu jusque jusques au_plus_tard d_ici until till til? by? to? up_to through? thru? at_the_latest at_latest
         latest? hasta a_mas_tardar como_muy_tarde como_tarde bis? spatestens spatest* langstens fino? sino? entro?
         al_piu_tardi ate? o_mais_tardar mais_tardar no_maximo tot? tot_en_met t_m uiterlijk ten_laatste op_zijn_laatst
+        maximum hochstens limite?
     """,
     Kind.SINCE: """
-        depuis a_partir a_compter a_dater since from? as_of onward onwards henceforth starting? present? desde
-        en_adelante ab? seit dal? dall? a_partire in_poi em_diante sinds sedert vanaf
+        depuis a_partir a_compter a_dater since from? as_of onward onwards henceforth nos_jours en_cours starting?
+        present? desde en_adelante ab? seit dal? dall? a_partire in_poi em_diante sinds sedert vanaf
     """,
     Kind.ABOUT: """
-        vers? v? environ environs env? alentours autour? approx* aprox* appross* estim* a_peu_pres grosso_modo
-        plus_ou_moins aux_abords tournant? about? abt around? roughly circa circiter ca? c? cca ci? cir? circ est?
-        cal? calc? calculated thereabouts or_so toward? towards? near? nearly close_to more_or_less ish? turn_of
-        on_or_about in_or_about on_or_around
-        hacia? h? alrededor? torno? cerca? sobre? mas_o_menos um? etwa gegen? ungefahr ungef zirka herum geschatzt
-        annahernd rund? wende? verso? intorno? attorno? incirca pressappoco press_a_poco stimat* volta? omstreeks
-        omstr rond? rondom? ongeveer omtrent? omstreken geschat plusminus ~ ±
+        vers? v? environ environs env? alentours autour? approx* aprox* appross* a_peu_pres grosso_modo plus_ou_moins
+        aux_abords tournant? about? abt around? roughly circa circiter ca? c? cca ci? cir? circ est? cal? calc?
+        calculated thereabouts or_so toward? towards? near? nearly close_to more_or_less ish? turn_of on_or_about
+        in_or_about on_or_around hacia? h? alrededor? torno? cerca? sobre? mas_o_menos um? etwa gegen? ungefahr ungef
+        zirka herum geschatzt annahernd rund? wende? verso? intorno? attorno? incirca pressappoco press_a_poco stimat*
+        volta? omstreeks omstr rond? rondom? ongeveer omtrent? omstreken geschat plusminus ~ ± estime* estimated
+        estimad* approche* pres? proche* voisin* aube? oree? dans_les_environs vicinity vicino? perto? proximo_a
+        alla_por la_por tegen? zo_n daaromtrent sul? ≈
     """,
     Kind.DOUBT: """
         probab* prob peut_etre sans_doute vraisembl* incertain* douteu* suppos* presum* presom* possib* hypothe*
-        eventuel* apparemment semble* pretend* a_verifier a_confirmer sous_reserve attribu* conjectur* surement
-        perhaps maybe likely uncertain* doubt* questionable alleged* reputed* reported* purported* apparent* seeming*
-        assumed believed? thought? said? tentativ* unconfirmed unverified unsure ostensib* arguabl* disputed poss?
-        quiza quizas tal_vez acaso posibl* inciert* dudos* supuest* presunt* al_parecer
-        vermut* verm? vmtl wohl wahrsch* vielleicht viell evtl moglich* mutmass* angeblich anscheinend offenbar
-        unsicher* ungewiss fraglich zweifelhaft unbestatigt ungesichert schatzungsweise womoglich
-        forse incert* dubbi* verosimil* provav* talvez possiv* duvidos* supost* porventura
-        vermoed* waarsch* misschien wellicht mogelijk* onzeker* twijfel* allicht naar_verluidt ? ¿
+        eventuel* apparemment semble* pretend* a_verifier a_confirmer sous_reserve conjectur* surement perhaps maybe
+        likely uncertain* doubt* questionable alleged* reputed* purported* apparent* seeming* assumed believed? thought?
+        tentativ* unconfirmed unverified unsure ostensib* arguabl* disputed poss? quiza quizas tal_vez acaso posibl*
+        inciert* dudos* supuest* presunt* al_parecer vermut* verm? vmtl wohl wahrsch* vielleicht viell evtl moglich*
+        mutmass* angeblich anscheinend offenbar unsicher* ungewiss fraglich zweifelhaft unbestatigt ungesichert
+        schatzungsweise womoglich forse incert* dubbi* verosimil* provav* talvez possiv* duvidos* supost* porventura
+        vermoed* waarsch* misschien wellicht mogelijk* onzeker* twijfel* allicht naar_verluidt ? ¿ reportedly said_to
+        attribue* attributed atribuid* attribuit* zugeschrieben soi_disant on_dit tradition* tradicion* dubious guess*
+        inferred deduced deduit* erschlossen tbc a_confirmar por_confirmar da_verificare
     """,
     Kind.EDGE: """
         debut* fin milieu mi early late mid middle end beginning principio* finales fines final mediados comienzo*
@@ -123,9 +127,9 @@ CUES = {
     Kind.ERA: """
         ap_j_c apr_j_c apres_j_c apres_jesus_christ de_notre_ere ad a_d anno_domini d_c n_chr nach_christus na_christus
     """,
-    Kind.BEFORE_CHRIST: """
+    Kind.OTHER_ERA: """
         av_j_c av_jc avant_j_c avant_jc avant_jesus_christ avant_notre_ere bc b_c bce a_c v_chr vor_christus
-        voor_christus antes_de_cristo avanti_cristo hegire hijri
+        voor_christus antes_de_cristo avanti_cristo hegire hijri ah a_h bp b_p
     """,
     Kind.THAT_IS: """
         i_e c_a_d c_est_a_dire en_realite lire? pour? recte actually? for? es_decir por? vielmehr richtig? d_h
@@ -140,9 +144,9 @@ CUES = {
         cours peu bien juste apres_midi millesime grace date datation er re ere eme ieme e nde sic the of in on at this
         and than year years day month during shortly soon just well slightly little bit very sometime st nd rd th s our
         lord el los las del al y o dia dias mes ano poco fecha ro ero do mo der die das den dem im am vom von zum und u
-        als jahr jahrgang jahre jahres jahren tag monats kurz bald weit etwas sehr datierung ter ten te tes sten t tn il
-        lo gli i di da nel nell negli della dell all alla ai anno giorno mese data datazione li addi os as aos em no nos
-        dos ao pouco feira het op van dan jaar dag maand kort zijn ste datering mensis ao domini
+        als jahr jours jahrgang jahre jahres jahren tag monats kurz bald weit etwas sehr datierung ter ten te tes sten t
+        tn il lo gli i di da nel nell negli della dell all alla ai anno giorno mese data datazione li addi os as aos em
+        no nos dos ao pouco feira het op van dan jaar dag maand kort zijn ste datering mensis ao domini
     """,
 }
 
@@ -162,10 +166,11 @@ RANKS = (
     ("quatr", "fourth", "cuart", "quart", "viert", "vierd"),
     ("dernier", "last", "ultim", "letzt", "laatst"),
 )
+THAN = frozenset("que than als dan".split())
 # These allow a mark and do not call for one, as in "a letter from 1850" and "la fête est le 3 mars".
 OPTIONAL = frozenset("from dal dall est cal present starting".split())
 # These come after the date that they qualify.
-TRAILING = frozenset("onward onwards adelante poi diante present herum thereabouts so ish".split())
+TRAILING = frozenset("onward onwards adelante poi diante present nos cours jours herum thereabouts so ish".split())
 OR_WORDS = frozenset("or ou oder of o".split())
 # These ordinals are also the names of fractions.
 THIRDS_AND_QUARTERS = frozenset("third terzo quarto cuarto derde".split())

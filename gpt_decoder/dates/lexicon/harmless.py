@@ -4,10 +4,10 @@ import re
 
 LABELS = frozenset(
     """
-    n no nr num numero nummer # § vol volume tome tomo t p pp page pages pag pagina blz s seite fol folio art article
-    ref rif inv id cote lot dossier case ticket episode folge aflevering semaine week semana settimana kw chapitre
-    chapter capitulo capitolo kapitel hoofdstuk salle room sala raum kamer part teil deel heft band bd az zr zaak prot
-    doc fascicolo expediente processo tel fax isbn issn sku age aged agee box boite carton bp cedex
+    n no nr num numero nummer # § vol volume tome tomo t p pp page pages pag pagina blz s seite f fol folio ms mss cod
+    art article ref rif inv id cote lot dossier case ticket episode folge aflevering semaine week semana settimana kw
+    chapitre chapter capitulo capitolo kapitel hoofdstuk salle room sala raum kamer part teil deel heft band bd az zr
+    zaak prot doc fascicolo expediente processo tel fax isbn issn sku age aged agee box boite carton bp cedex
     """.split()
 )
 # The number after one of these may be its year, as in "édition 1850".
@@ -33,6 +33,18 @@ EVENT_ABBREVIATIONS = frozenset(
     empf eing exp doc dd nat ob cop rec reg
     """.split()
 )
+
+# These may follow a year, in lower case, and leave it as it is.
+REMARKS = frozenset(
+    """
+    par chez sur sous avec pour te door met bij por con com per presso bei mit with for near
+    lacunes lacunaire incomplet original originaux originale minute brouillon manuscrit imprime photographie naissance
+    deces mariage bapteme birth death marriage baptism draft manuscript photograph signed dated inscribed built made
+    painted written born died nascita morte nacimiento muerte inclus inclusive statt
+    """.split()
+)
+# A German or Dutch participle follows its year, as in "1850 erbaut".
+PARTICIPLE = re.compile(r"(?:ge|be|ver|ent|over|op|er(?!schl))[a-z]{2,}(?:t|d|en)")
 
 _HOUR, _MINUTE = r"(?<![\d:])(?:[01]?\d|2[0-4])", r"[0-5]\d"
 _ZONE = r"(?: ?\(?(?:z|ut|utc|gmt|[a-z]{1,3}[st]t|[a-z]{1,2}t)\b\)?)?(?: ?(?:gmt|utc)?[+-]\d\d?(?::?\d\d)?(?!\d))?"

@@ -39,6 +39,18 @@ DOUBTING_A_DATE = frozenset(
     "peut etre sans doute perhaps maybe wohl forse talvez quiza quizas misschien prob vmtl ?".split()
 )
 NOT_QUALIFYING = (
+    "limit",
+    "pres",
+    "voisin",
+    "proch",
+    "approch",
+    "aube",
+    "sul",
+    "tegen",
+    "min",
+    "max",
+    "moins",
+    "least",
     "estim",
     "calc",
     "cal",
@@ -58,4 +70,3 @@ NOT_QUALIFYING = (
 COMPARATIVES = frozenset(
     "later earlier afterwards tard tot spater fruher tarde tardi eerder auparavant danach daarna".split()
 )
-THAN = frozenset("que than als dan".split())

@@ -9,7 +9,7 @@ from . import old_words
 from .names import LANGUAGES, NUMBER_LOCALES, fold, month_names, one_edit_from, spelling, weekday_names
 
 NUMBER_LINKS = "et|and|y|e|und|en|oh|o"
-ORDINAL_ENDINGS = "e|es|er|en|em|r|n|m|s|a|o|eme|ieme|th|de|ste|te|ter|ten|sten"
+ORDINAL_ENDINGS = "e|es|er|en|em|(?<=e)[rnm]|s|a|o|eme|ieme|th|de|ste|te|ter|ten|sten"
 OTHER_NUMBER_WORDS = (
     "mil mila cent cien ciento cento hundred hundert honderd thousand tausend duizend octante un primer"
 )

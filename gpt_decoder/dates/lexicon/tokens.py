@@ -24,6 +24,7 @@ LOOK_ALIKES = {"‘’´`′ʼ": "'", "−": "-", "⁄∕": "/", "º": "°"}
 PHRASE_JOINTS = frozenset("'-./")
 SHORTEST_MISSPELT_CUE = 7  # one letter makes another word of a shorter one
 MAY_BE_MISSPELT = (Kind.BEFORE, Kind.AFTER, Kind.UNTIL, Kind.ABOUT, Kind.DOUBT)
+COMPOUNDING = frozenset((Kind.NOT, Kind.BEFORE, Kind.AFTER))
 # "na" is Dutch for "after", and Portuguese for "in the".
 AFTER_PORTUGUESE_NA = frozenset("decada primavera primeira segunda terca quarta quinta sexta ultima data".split())
 
@@ -126,11 +127,20 @@ def _is_circa(tokens: list[Token], end: int) -> bool:
     return tokens[end - 1].text == "c" and following in (Kind.NUMBER, Kind.MONTH)
 
 
+def _starts_a_compound(tokens: list[Token], index: int) -> bool:
+    """Return True for "Pas-de-Calais" and "avant-projet", and False for "pre-1850" and "post-June"."""
+    if index + 2 >= len(tokens) or tokens[index + 1].text != "-" or tokens[index + 2].start != tokens[index].end + 1:
+        return False
+    return tokens[index + 2].kind is Kind.WORD or tokens[index + 2].text == "de"
+
+
 def _mark_phrases(tokens: list[Token]) -> None:
     phrases, free = _dictionary().phrases, 0
     for index, token in enumerate(tokens):
         if token.text == "na" and index + 1 < len(tokens) and tokens[index + 1].text in AFTER_PORTUGUESE_NA:
             token.kind = Kind.FILLER
+        if token.kind in COMPOUNDING and _starts_a_compound(tokens, index):
+            token.kind = Kind.WORD
         for rest, kind in phrases.get(token.text, ()) if index >= free else ():
             if (end := _phrase_end(tokens, index, rest)) and not _is_circa(tokens, end):
                 for each in tokens[index:end]:

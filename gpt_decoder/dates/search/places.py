@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..guard.leftovers import label_before
 from ..guard.written import Text
 from ..lexicon import prose
-from ..lexicon.cues import ADVERB_ENDINGS, DURATIONS, Kind
+from ..lexicon.cues import ADVERB_ENDINGS, DURATIONS, THAN, Kind
 from ..lexicon.harmless import CURRENCIES, UNITS
 from .shapes import DATE, letters_of, with_dates_in_digits
 
@@ -118,7 +118,7 @@ class Paragraph:
             is_superlative = text.word(start) in ("au", "at", "al", "como", "in", "on") or token.text.endswith("ens")
             if not is_superlative and (passed & prose.TIME_WORDS - {"an", "annee", "year"} or "on" in passed):
                 return False
-            if not is_superlative and token.text in prose.COMPARATIVES and not passed & prose.THAN:
+            if not is_superlative and token.text in prose.COMPARATIVES and not passed & THAN:
                 return False
         if len(token.text) == 1 and token.text.isalpha() and text.word(index + 1) != ".":
             return False
@@ -169,16 +169,16 @@ class Paragraph:
         is_bracketed = text.word(last + 1) in ("(", "[")
         start = last + 1 + is_bracketed
         kind = text.kind(start)
-        if kind not in (Kind.UNTIL, Kind.AFTER, Kind.ABOUT, Kind.DOUBT, Kind.BEFORE_CHRIST):
+        if kind not in (Kind.UNTIL, Kind.AFTER, Kind.ABOUT, Kind.DOUBT, Kind.OTHER_ERA):
             return last
-        end = text.beyond(start, 1, (kind, Kind.SIGN) if kind is Kind.BEFORE_CHRIST else (kind,))
+        end = text.beyond(start, 1, (kind, Kind.SIGN) if kind is Kind.OTHER_ERA else (kind,))
         if is_bracketed:
             return end if text.word(end) in (")", "]") else last
         is_whole = text.word(start) in ("au", "at", "environ", "circa", "al", "onwards") and text.word(end) in (
             *SENTENCE_SIGNS,
             "",
         )
-        return end - 1 if is_whole or kind is Kind.BEFORE_CHRIST else last
+        return end - 1 if is_whole or kind is Kind.OTHER_ERA else last
 
     def places(self) -> Iterator[tuple[int, int]]:
         text, position = self.text, 0
