@@ -22,6 +22,7 @@ SOFT_HYPHEN = "\xad"
 LOST_ACCENT = re.compile("a?[©¨«»¤§¼¶]+|[?\ufffd]")
 LOOK_ALIKES = {"‘’´`′ʼ": "'", "−": "-", "⁄∕": "/", "º": "°"}
 PHRASE_JOINTS = frozenset("'-./")
+LONGEST_STEM = 12
 SHORTEST_MISSPELT_CUE = 7  # one letter makes another word of a shorter one
 MAY_BE_MISSPELT = (Kind.BEFORE, Kind.AFTER, Kind.UNTIL, Kind.ABOUT, Kind.DOUBT)
 COMPOUNDING = frozenset((Kind.NOT, Kind.BEFORE, Kind.AFTER))
@@ -97,7 +98,9 @@ def _kind_of(word: str) -> tuple[Kind, bool]:
         return Kind.FILLER, False
     if is_roman(word):
         return Kind.ROMAN, False
-    if stem := next((word[:end] for end in range(len(word), 2, -1) if word[:end] in dictionary.stems), None):
+    if stem := next(
+        (word[:end] for end in range(min(len(word), LONGEST_STEM), 2, -1) if word[:end] in dictionary.stems), None
+    ):
         return dictionary.stems[stem], False
     if is_number_word(word):
         return Kind.SPELT, False
@@ -123,7 +126,7 @@ def _phrase_end(tokens: list[Token], index: int, rest: list[str]) -> int | None:
 
 def _is_circa(tokens: list[Token], end: int) -> bool:
     """In "b. c. 1850" and "1779 à c. 1781", the letters name no era."""
-    following = next((token.kind for token in tokens[end:] if token.text != "."), None)
+    following = next((token.kind for token in tokens[end : end + 2] if token.text != "."), None)
     return tokens[end - 1].text == "c" and following in (Kind.NUMBER, Kind.MONTH)
 
 

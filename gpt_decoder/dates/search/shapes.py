@@ -45,6 +45,7 @@ CORES = (
     r"(?:W,?f?)?N",
     rf"{DAY}f{{0,4}}{MONTH},?f{{0,4}}{YEAR}",
     rf"(?:W,?)?{MONTH}f?do?,?Y",
+    rf"f{{0,2}}a(?:Y|S(?:[-&]?S){{1,8}}),?&?f{{1,2}}{DAY}f{{0,4}}M(?!f?Y)",  # "L'an mil huit cent, le trois mars"
     rf"{DAY}f?{MONTH}d(?=[,.x]|$)",
     rf"{PART}?(?:{MONTH}f{{0,3}}(?:Y|yE*|a[Rd]|S(?:[-&]?S){{2,8}})|{RANK}?Zf{{0,2}}Y(?:[-/][dY])?|Df?Y|Yf?oD?|{CENTURY}|aR)",
     rf"{PART}?(?:Y|yE*)",

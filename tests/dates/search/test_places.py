@@ -22,6 +22,7 @@ def pieces(text):
         "Born on «March 3rd, 1901», she left in the «late 1920s» and died «c. 1980».",
         "Am «3. Oktober 1990» und im «19. Jahrhundert» lebten dort 1850 Einwohner.",
         "Nació el «12 de octubre de 1492», en el «siglo XV».",
+        "«L'an mil huit cent douze, le trois mars», est né Jean.\n\n# «1848»",
         "Hugues est élu «en 987», à l'«automne 1087» ou le «25 décembre 800».",
         "Le «17 de\u0301cembre 1903» et en «1850» l'armée partit.",
     ],
@@ -36,6 +37,7 @@ def test_each_date_is_delimited(marked):
     [
         "Le col culmine entre 1400 et 1900 m, à une altitude de 1850.",
         "Le village compte 1850 habitants et environ 1200 chevaux, contre 12 1850 autrefois.",
+        "Dort lebten 1320 Schafe, votarono 1250 ragazze, poste 1914, CH-1204, au 1789 de la rue Haute.",
         "Prix : 1999. Il a payé 1850 € puis $1900 et 1850,50 francs.",
         "Voir p. 1850, pages 1200-1250 et n° 1914.",
         "12 rue du 8 Mai 1945, 1204 Genève. 1600 Pennsylvania Avenue. 1850, rue Sherbrooke.",
