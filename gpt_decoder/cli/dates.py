@@ -29,7 +29,6 @@ from ..documents.pages import Page
 from ..writing import writing_to
 
 STANDARD_STREAM = Path("-")
-FILE_ENDINGS = (*SUFFIXES, *OTHER_SPREADSHEETS, *READERS, ".doc", ".odt", ".rtf", ".xlsm")
 KERNEL_ROWS = 2000  # Fewer rows than this are done before the kernels would be ready.
 CHARACTERS_FOR_A_ROW = 200  # Prose has about one text for the model to read in so many characters.
 FIND_HINT = "This looks like prose. To list the dates in it, add --find."
@@ -43,14 +42,18 @@ def run_dates(flags: Namespace) -> None:
         if is_about_a_table or flags.corrections:
             raise ValueError("--column, --sheet, --header-row and --corrections are for tables, not for --find.")
         _find(flags, options)
-    elif is_about_a_table or flags.output is not None or any(map(_names_a_file, flags.inputs)):
+    elif is_about_a_table or flags.output is not None or (flags.inputs and all(map(_names_a_file, flags.inputs))):
         _translate_file(flags, options)
     else:
         _translate_texts(flags, options)
 
 
 def _names_a_file(argument: str) -> bool:
-    return argument.lower().endswith(FILE_ENDINGS)
+    """A name such as "rapport du 3 mars 2021.pdf" is a text to translate, unless that file exists."""
+    if argument.lower().endswith((*SUFFIXES, *OTHER_SPREADSHEETS)):
+        return True
+    is_undated_document = argument.lower().endswith(tuple(READERS)) and not any(map(str.isdigit, argument))
+    return is_undated_document or (Path(argument).suffix[1:].isalpha() and os.path.isfile(argument))
 
 
 def _translator(model: str, rows: int) -> DateTranslator:
@@ -156,7 +159,8 @@ def _documents(inputs: list[str]) -> tuple[dict[str, list[Page]], list[Path]]:
     if inputs in ([], ["-"]):
         return {"": read_bytes("standard input.txt", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))}, []
     # An argument with spaces is a text, unless it is a path or ends as a file's name does.
-    if all(len(each.split()) > 1 and not _names_a_file(each) and not os.path.exists(each) for each in inputs):
+    paths = [each for each in inputs if os.path.exists(each) or each.lower().endswith((*READERS, *SUFFIXES))]
+    if not paths and all(len(each.split()) > 1 for each in inputs):
         return {"": [Page("\n".join(inputs))]}, []
     files = list_files(inputs)
     return {name: read_file(path) for name, path in files.items()}, list(files.values())

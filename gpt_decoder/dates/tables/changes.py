@@ -10,6 +10,5 @@ class Changes:
     names: list[str]  # the header of each place
     rows: dict[int, list[str]]  # by row, the text of each place; the header's row is among them
 
-    @property
-    def new_names(self) -> list[str]:
-        return [self.names[self.places.index(place)] for place in self.new]
+    def name_at(self, place: int) -> str:
+        return self.names[self.places.index(place)]

@@ -13,7 +13,7 @@ from .corrections import Corrections
 from .dated_column import DatedColumn
 from .earlier_run import LISTED, OldRow
 from .files import Table
-from .layout import Layout
+from .layout import Layout, letter
 from .limits import MAX_DATES, MAX_ROWS, TableError
 from .wording import notes, reason
 
@@ -86,7 +86,7 @@ class FileJob:
         return Changes([*old.values(), *new], new, list(names.values()), rows)
 
     def _header(self, place: int) -> str:
-        return "" if self.layout.header is None else self.layout.grid.cell(self.layout.header, place)
+        return letter(place) if self.layout.header is None else self.layout.grid.cell(self.layout.header, place)
 
 
 def _cells_of(column: DatedColumn, kind: str, language: str | None) -> list[str]:

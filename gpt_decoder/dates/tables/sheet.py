@@ -58,21 +58,21 @@ class Sheet:
 
     def changed_parts(self, layout: Layout, changes: Changes) -> tuple[dict[str, str], bool]:
         """By name, the new XML of each part. Also return True if a sort would leave some of our columns behind."""
-        changed, xml, left_out = {}, self.xml, False
+        changed, xml, last, left_out = {}, self.xml, max(changes.places), False
         for each in self.sort_ranges(layout):
             area = each.area
-            if changes.new and changes.new[-1] > area.right and each.can_reach(changes.new[0], layout.names):
-                area = area._replace(right=changes.new[-1])
+            if last > area.right and each.can_take_in(changes.places, layout.names):
+                area = area._replace(right=last)
                 if each.part is None:
-                    xml = sorting.with_wider_ranges(xml, each.area, area.right)
-                    changed[self.parts.book] = sorting.with_wider_filter_name(
-                        self.book, self.parts.position, area.right
-                    )
+                    xml = sorting.with_wider_ranges(xml, each.area, last)
+                    changed[self.parts.book] = sorting.with_wider_filter_name(self.book, self.parts.position, last)
                 else:
-                    table = sorting.with_wider_ranges(self.tables[each.part], each.area, area.right)
-                    changed[each.part] = sorting.with_table_columns(table, changes.new_names)
-            if each.part and each.has_header and area.right >= max(changes.places):
+                    table = sorting.with_wider_ranges(self.tables[each.part], each.area, last)
+                    names = [changes.name_at(place) for place in range(each.area.right + 1, last + 1)]
+                    changed[each.part] = sorting.with_table_columns(table, names)
+            is_inside = all(place in area.places for place in changes.places)
+            if each.part and each.has_header and (is_inside or area != each.area):
                 # The table's header may be another row than the one chosen, as when two tables are stacked.
                 changes = replace(changes, rows=changes.rows | {area.top: changes.names})
-            left_out |= any(place not in area.places for place in changes.places)
+            left_out |= not is_inside
         return changed | {self.parts.sheet: sheet_xml.with_cells(xml, changes)}, left_out

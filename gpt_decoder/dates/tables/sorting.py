@@ -29,12 +29,12 @@ class SortRange:
             is_query=attribute(tag, "tableType") not in (None, "worksheet"),
         )
 
-    def can_reach(self, place: int, names: Sequence[str]) -> bool:
-        """Return True if it can grow to `place` without taking in cells that are not columns of the same list."""
-        between = range(self.area.right + 1, place)
+    def can_take_in(self, ours: Sequence[int], names: Sequence[str]) -> bool:
+        """Return True if it can grow over our columns without taking in cells that are not part of the same list."""
+        others = set(range(self.area.right + 1, max(ours))) - set(ours)
         if self.part is None:
-            return all(each < len(names) and names[each] for each in between)
-        return not between and not self.is_query
+            return all(place < len(names) and names[place] for place in others)
+        return not others and not self.is_query
 
 
 def sheet_filters(xml: str) -> list[SortRange]:

@@ -2,6 +2,7 @@ import datetime
 
 import openpyxl
 from openpyxl.worksheet.filters import SortState
+from openpyxl.worksheet.table import Table
 from spreadsheets import INVENTORY, opened, parts, saved, workbook
 
 
@@ -62,3 +63,17 @@ def test_a_second_run_keeps_the_table_whole(command, tmp_path):
     sheet, table = opened(third.read_bytes()).active, table_of(third.read_bytes())
     assert table.ref == "A1:G4" and table.column_names == [cell.value for cell in sheet[1]]
     assert [cell.value for cell in sheet[3]][2:6] == ["1920-11-04", "ok", "corrected differs_from_text", "1920-11-04"]
+
+
+def test_columns_that_an_earlier_run_left_outside_are_taken_in(convert):
+    cells = [["Cote", "date", "date_iso", "date_status", "date_notes"], ["A", "3 mars 2021", "2021-03-03", "ok"]]
+    table = table_of(convert(saved(workbook(cells, table="A1:B2")), name="in.xlsx"))
+    assert (table.ref, table.column_names) == ("A1:E2", cells[0])
+
+
+def test_stacked_tables_both_get_their_headers(convert):
+    book = workbook([*INVENTORY, [], *INVENTORY], table="A1:B4")
+    book.active.add_table(Table(displayName="Second", ref="A6:B9"))
+    sheet = opened(convert(saved(book), name="in.xlsx")).active
+    assert sheet.tables["Second"].column_names == [cell.value for cell in sheet[6]]
+    assert (sheet.tables["Second"].ref, sheet["C7"].value) == ("A6:E9", "2021-03-23")
