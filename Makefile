@@ -19,7 +19,8 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -m slow $(ARGS)
 
-# The notebooks in Jupyter; uv, TRL, Ray, lm-evaluation-harness and llama.cpp, whose llama-server must be on the PATH.
+# The notebooks in Jupyter; uv, TRL, Ray, lm-evaluation-harness, LibreOffice and llama.cpp.
+# soffice and llama-server must be on the PATH.
 test-peers: .venv/installed-peers .peers/source/vendor/llama.cpp
 	$(BIN)/python -m pytest tests/peers --numprocesses 0 $(ARGS)
 

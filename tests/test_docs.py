@@ -34,6 +34,8 @@ def clone(tmp_path, monkeypatch):
     (tmp_path / "corpus.txt").write_text("Le chat dort.\n" * 100)
     (tmp_path / "chats.jsonl").write_text(f"{json.dumps(chat)}\n" * 10)
     (tmp_path / "invoices.csv").write_text("date\n3 mars 2021\n")
+    (tmp_path / "fixes.csv").write_text("text,iso\nillisible,185X\n")
+    (tmp_path / "letter.txt").write_text("Le moulin, construit en 1820, est vendu.\n")
 
 
 @by_page
@@ -49,7 +51,14 @@ def test_python_samples(page, clone, app, request):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "README.fr.md", "docs/reference.md", pytest.param("docs/training.md", marks=pytest.mark.slow)]
+    "name",
+    [
+        "README.md",
+        "README.fr.md",
+        "docs/reference.md",
+        "docs/spreadsheets.md",
+        pytest.param("docs/training.md", marks=pytest.mark.slow),
+    ],
 )
 def test_command_samples(name, clone, command, monkeypatch):
     """Kept short, and off the network: training takes two steps, publishing is a dry run, the app is not served."""
