@@ -13,6 +13,7 @@ from .checks.heads import check_heads
 from .checks.learning import check_loss, check_step
 from .checks.probabilities import check_confidence, check_top_p
 from .comparison import compare
+from .live_training import train
 from .logit_lens import layers
 from .mask import forget_the_mask
 from .own_parts import run_with
@@ -43,4 +44,5 @@ __all__ = [
     "set_language",
     "surprise",
     "tokens",
+    "train",
 ]

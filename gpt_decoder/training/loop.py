@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from tqdm import tqdm
-from transformers import ProgressCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
 from ..model.transformers_private import make_attention_eager
 from .optimizer import make_optimizer
@@ -85,7 +85,7 @@ def trainer_arguments(folder: RunFolder, schedule: Schedule, one_at_a_time: bool
         remove_unused_columns=False,
         dataloader_pin_memory=False,
         ddp_find_unused_parameters=False,
-        disable_tqdm=False,
+        disable_tqdm=True,
         report_to="none",
     )
 
@@ -99,8 +99,12 @@ def fit(
     schedule: Schedule,
     callbacks: Sequence[TrainerCallback] = (),
     one_at_a_time: bool = False,
+    watched: bool = False,
 ) -> list[dict[str, float]]:
-    """Train in place, from the folder's last checkpoint if it has one. Returns the history of the loss."""
+    """Train in place, from the folder's last checkpoint if it has one. Returns the history of the loss.
+
+    When it is `watched` by one of the callbacks, it shows no progress itself, and an interruption ends it early.
+    """
     arguments = trainer_arguments(folder, schedule, one_at_a_time)
     if schedule.bfloat16 and arguments.use_cpu:  # where the fused path's backward pass is several times slower
         make_attention_eager(model.config)
@@ -113,13 +117,21 @@ def fit(
         optimizers=(make_optimizer(model, schedule), None),
         callbacks=[Safeguards(folder), *callbacks],
     )
-    trainer.remove_callback(ProgressCallback)
-    trainer.add_callback(ProgressBar(folder.earlier_steps()))
+    trainer.remove_callback(PrinterCallback)
+    if not watched:
+        trainer.add_callback(ProgressBar(folder.earlier_steps()))
     checkpoint = folder.last_checkpoint()
     if checkpoint:
         print(f"Resuming from {checkpoint}.")
-    trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
-    if not any("eval_loss" in entry and entry["step"] == schedule.steps for entry in trainer.state.log_history):
+    try:
+        trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+    except KeyboardInterrupt:
+        losses = [entry for entry in trainer.state.log_history if "loss" in entry]
+        if not watched or not losses:
+            raise
+        trainer.state.global_step = losses[-1]["step"]  # The interruption may have come before a step was logged.
+    last_step = trainer.state.global_step
+    if not any("eval_loss" in entry and entry["step"] == last_step for entry in trainer.state.log_history):
         trainer.evaluate()
     model.config.use_cache = model.config.is_causal  # Trainer turned it off, and that would be saved
     return [

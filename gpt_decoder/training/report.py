@@ -9,18 +9,20 @@ from transformers import TrainerCallback
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..text.prompts import Prompt
 from .run_folder import RunFolder
 
 
 class Reporter(TrainerCallback):
-    def __init__(self, tokenizer: Any, prompt: Prompt, folder: RunFolder) -> None:
+    def __init__(self, tokenizer: Any, prompt: list[int], folder: RunFolder) -> None:
         self.tokenizer, self.prompt, self.folder = tokenizer, prompt, folder
+
+    def sample(self, model: Any) -> str:
+        sampling = Sampling(temperature=0.8, top_p=0.95, max_new_tokens=60, seed=0)
+        return Engine(model, self.tokenizer).generate(self.prompt, sampling).text
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if state.is_world_process_zero:
-            sampling = Sampling(temperature=0.8, top_p=0.95, max_new_tokens=60, seed=0)
-            tqdm.write(f"sample: {Engine(kwargs['model'], self.tokenizer).generate(self.prompt, sampling).text!r}")
+            tqdm.write(f"sample: {self.sample(kwargs['model'])!r}")
             plot_loss(self.folder.whole_history(state.log_history), self.folder.path / "loss.png")
 
 

@@ -116,7 +116,9 @@ class RunFolder:
     def finish(self, history: History) -> None:
         if self.has_card:
             self.card.write_bytes(b"")  # That card describes the earlier weights. The file keeps its mode.
-        self._write({"settings": self.read()["settings"], "history": self.whole_history(history)})
+        history = self.whole_history(history)
+        taken = {"steps": max(entry["step"] for entry in history)} if history else {}  # A run may have ended early.
+        self._write({"settings": self.read()["settings"] | taken, "history": history})
         shutil.rmtree(self.work, ignore_errors=True)
 
     def _write(self, record: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,21 @@ from .run_folder import RunFolder
 from .start import from_checkpoint, from_scratch
 
 HELD_OUT_SHARE = 0.1  # The end of the corpus is held out when no validation files are named.
-# One validation reads at most this many tokens, and at most this many tokens times parameters.
-VALIDATION_TOKENS, VALIDATION_WORK = 2**17, 2**42
+VALIDATION_WORK = 2**42  # One validation reads at most this many tokens times parameters.
 
 
 def train(
-    paths: Sequence[Path], output: Path, preset: Preset, validation_paths: Sequence[Path] = (), base: str | None = None
+    paths: Sequence[Path],
+    output: Path,
+    preset: Preset,
+    validation_paths: Sequence[Path] = (),
+    base: str | None = None,
+    watcher: Callable[..., Reporter] | None = None,
 ) -> Any:
-    """Train from scratch or from `base`, resume, or go on from a finished run. Returns the model, if it saved one."""
+    """Train from scratch or from `base`, resume, or go on from a finished run. Returns the model, if it saved one.
+
+    `watcher` makes a Reporter that shows the run instead of the terminal. An interruption then ends the run early.
+    """
     _check(preset, base)
     corpus, folder = Corpus.find(paths, validation_paths), RunFolder(output)
     settings = {**corpus.describe(), "base": base, "context": preset.context, "tokenizer": preset.tokenizer}
@@ -54,9 +61,9 @@ def train(
     done = folder.earlier_steps()
     numbers = range(done * batch, schedule.steps * batch)
     examples = Examples(tokens, training, corpus.has_replies, context, numbers, schedule.seed)
-    count = max(1, min(VALIDATION_TOKENS, VALIDATION_WORK // model.num_parameters()) // context)
+    count = max(1, min(preset.validation_tokens, VALIDATION_WORK // model.num_parameters()) // context)
     checks = Examples(held_out, validation, corpus.has_replies, context, range(count), None)
-    if arguments.process_index == 0:
+    if arguments.process_index == 0 and not watcher:
         workers = f"{arguments.world_size} process(es) on {arguments.device.type}"
         adapters = f", of which LoRA trains {model.num_parameters(only_trainable=True):,}" if preset.lora else ""
         print(f"{model.num_parameters():,} parameters{adapters}; {len(tokens):,} tokens; {workers}.")
@@ -67,21 +74,21 @@ def train(
         warnings.warn("With is_causal=False each position can read its answer: the loss will mislead.", stacklevel=2)
     first = checks[0]
     opening = max(1, int((first["labels"] >= 0).int().argmax())) if corpus.has_replies else min(8, context - 1)
-    reporter = Reporter(tokenizer, first["input_ids"][:opening].tolist(), folder)
+    reporter = (watcher or Reporter)(tokenizer, first["input_ids"][:opening].tolist(), folder)
     remaining = replace(schedule, steps=schedule.steps - done)
-    history = fit(model, examples, checks, collate, folder, remaining, [reporter], one_at_a_time=bool(preset.lora))
+    history = fit(model, examples, checks, collate, folder, remaining, [reporter], bool(preset.lora), bool(watcher))
     if arguments.process_index != 0:
         return None
 
     model = model.merge_and_unload() if preset.lora else model
     causality = check_causality(model)
     report = causality.words()["en"]
-    if causality:
-        print("Causality check passed.")
-    elif model.config.is_causal:
+    if not causality and model.config.is_causal:
         raise ValueError(f"The model was not saved. {report}")
-    else:
+    if not causality:
         warnings.warn(f"{report} It is saved all the same, since is_causal=False asked for this.", stacklevel=2)
+    elif not watcher:
+        print("Causality check passed.")
     folder.save(model, tokenizer)
     folder.finish(history)
     return model
