@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -14,11 +15,12 @@ from transformers.utils import logging
 from ..engine.engine import Engine
 from ..text.prompts import check_unicode
 from ..training.corpus import all_text, find_files
-from ..training.presets import PRESETS, Preset, overridden
+from ..training.presets import PRESETS, Preset, Schedule
 from ..training.run_folder import RunFolder
 from .training_run import TrainingRun, run_from
 
-STEPS, BATCH_TOKENS = 300, 1536  # Together they take about a minute on two cores.
+STEPS, BATCH_SIZE = 300, 6  # Together they take about a minute on two cores.
+LEARNING_RATE = 1e-2  # A short run needs larger steps than the command's.
 CONTEXT = 256  # The app keeps half of it for the reply, and the other half must hold an ordinary sentence.
 FEWEST_CHARACTERS, VALIDATION_TOKENS = 200, 4096
 SAMPLE_EVERY = 25  # steps
@@ -48,8 +50,10 @@ def _preset(characters: int, steps: int, seed: int) -> Preset:
     config: dict[str, Any] = {"max_position_embeddings": CONTEXT}
     if context < CONTEXT:  # With a sliding window, a long prompt looks like the short examples that the model saw.
         config["attention_windows"] = [context] * nano.config["num_hidden_layers"]
-    schedule = {"steps": steps, "seed": seed, "batch_size": BATCH_TOKENS // CONTEXT, "save_every": SAMPLE_EVERY}
-    return overridden(nano, schedule | {"context": context, "config": config, "validation_tokens": VALIDATION_TOKENS})
+    schedule = Schedule(steps, BATCH_SIZE, LEARNING_RATE, save_every=SAMPLE_EVERY, seed=seed)
+    return replace(
+        nano, schedule=schedule, context=context, config=nano.config | config, validation_tokens=VALIDATION_TOKENS
+    )
 
 
 @contextmanager

@@ -70,8 +70,7 @@ DATES = Schedule(steps=10_000, batch_size=3, learning_rate=3e-3, weight_decay=0.
 def overridden(preset: Preset, settings: dict[str, Any]) -> Preset:
     """With those of these settings that a preset or its schedule has. A number of steps or of epochs is exact."""
     timing = {each.name: settings[each.name] for each in fields(Schedule) if each.name in settings}
-    names = ("context", "tokenizer", "lora", "validation_tokens")
-    own: dict[str, Any] = {name: settings[name] for name in names if name in settings}
+    own: dict[str, Any] = {name: settings[name] for name in ("context", "tokenizer", "lora") if name in settings}
     if "steps" in settings or "epochs" in settings:
         own |= {"epochs": settings.get("epochs"), "step_bounds": Preset.step_bounds}
     config = preset.config | settings.get("config", {})
