@@ -1,6 +1,7 @@
-"""Writes the French and the English notebook from source.txt, so that their code cells are the same.
+"""Writes each notebook in French and in English from one source, such as lab.txt, so that both have the same code.
 
 There, a line "%% KIND" starts a cell: fr, en, code, exercise, or the solution of the exercise before it.
+LANGUAGE stands for "fr" or "en".
 """
 
 import json
@@ -9,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
+NAMES, LANGUAGES = ("lab", "workshop"), ("fr", "en")
 FOLDED = "<details>\n<summary>Solution</summary>\n\n```python\n{}\n```\n\n</details>"
 
 
-def notebook(language: str) -> str:
-    _, *parts = re.split(r"(?m)^%% (\w+)\n", (FOLDER / "source.txt").read_text(encoding="utf-8"))
+def notebook(name: str, language: str) -> str:
+    source = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").replace("LANGUAGE", f'"{language}"')
+    _, *parts = re.split(r"(?m)^%% (\w+)\n", source)
     cells: list[dict[str, Any]] = []
     for kind, text in zip(parts[::2], map(str.strip, parts[1::2]), strict=True):
         if kind in ("code", "exercise"):
@@ -32,5 +35,6 @@ def notebook(language: str) -> str:
 
 
 if __name__ == "__main__":
-    for language in ("fr", "en"):
-        (FOLDER / f"lab.{language}.ipynb").write_text(notebook(language), encoding="utf-8", newline="\n")
+    for name in NAMES:
+        for language in LANGUAGES:
+            (FOLDER / f"{name}.{language}.ipynb").write_text(notebook(name, language), encoding="utf-8", newline="\n")
