@@ -1,7 +1,8 @@
 """The arguments of app, generate, chat and serve."""
 
 import os
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
 
 DEFAULT_MODEL, CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct", "ibm-granite/granite-4.0-350m"
 WEIGHTS, CACHES = ("auto", "float32", "int8", "int4"), ("float", "int8", "off")
@@ -92,9 +93,19 @@ def declare_chat(parser: ArgumentParser) -> None:
     parser.set_defaults(run="chat:run_chat")
 
 
+def _size_in_bytes(text: str) -> int:
+    size = re.fullmatch(r"([0-9]{1,15}(?:[.][0-9]+)?) ?(?:([KMG])(I?))?[BO]?", text.strip().upper())
+    if not size:
+        raise ArgumentTypeError(f"{text!r} is not a size such as 4GB, 500MB or a number of bytes")
+    return int(float(size[1]) * (1024 if size[3] else 1000) ** " KMG".index(size[2] or " "))
+
+
 def declare_serve(parser: ArgumentParser) -> None:
     """Serve a model through OpenAI's API."""
     _declare_engine(parser, CHAT_MODEL)
+    parser.add_argument(
+        "--cache-budget", type=_size_in_bytes, metavar="SIZE", help="the cache's memory, such as 4GB (default: 2GiB)"
+    )
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s; 0.0.0.0 lets other machines in")
     parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
     parser.add_argument(

@@ -1,26 +1,26 @@
 """One request, from its body to its last byte. It ends its runs as soon as its client has gone."""
 
 import asyncio
-import json
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
 from ..engine.engine import Engine
-from . import bodies, shapes
-from .bodies import ChatBody, CompletionBody
-from .choices import Choice, Piece, chat_choices, completion_choices
+from . import bodies
+from .bodies import Body, CompletionBody
+from .choices import Choice, Delta
 from .errors import ApiError, as_api_error
 from .metrics import Metrics
+from .shapes import Shapes, usage
 
 EVENT_STREAM = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
 
 
 class Service:
-    """Only the event loop's thread changes `queued`."""
+    """What all requests share. Only the event loop's thread changes `queued`, so it needs no lock."""
 
     def __init__(self, engine: Engine, model: str) -> None:
         self.engine, self.model, self.queued = engine, model, 0
@@ -30,29 +30,26 @@ class Service:
         return name in (self.model, self.model.rstrip("/").rpartition("/")[2])
 
 
-async def _merged(choices: list[Choice]) -> AsyncGenerator[tuple[int, Piece], None]:
-    """Every choice's pieces, as they come. The queue is short, so a client that stops reading pauses its runs."""
-    queue: asyncio.Queue[tuple[int, Piece | Exception]] = asyncio.Queue(len(choices))
+async def _merged(choices: list[Choice]) -> AsyncGenerator[tuple[int, Delta], None]:
+    """Every choice's deltas, as they come. The queue is short, so a client that stops reading pauses its runs."""
+    queue: asyncio.Queue[tuple[int, Delta | Exception]] = asyncio.Queue(len(choices))
 
     async def forward(index: int, choice: Choice) -> None:
         try:
-            async with aclosing(choice.pieces()) as pieces:
-                async for piece in pieces:
-                    await queue.put((index, piece))
+            await choice.write(lambda delta: queue.put((index, delta)))
         except Exception as error:
             await queue.put((index, error))
 
-    for choice in choices:  # together, so that they share one reading of their prompt
-        if choice.runs and not choice.echo_run:
-            choice.runs[0].start(wanted=0)
+    for choice in choices:
+        choice.start()
     tasks, unfinished = [asyncio.create_task(forward(*each)) for each in enumerate(choices)], len(choices)
     try:
         while unfinished:
-            index, piece = await queue.get()
-            if isinstance(piece, Exception):
-                raise piece
-            unfinished -= piece.finish_reason is not None
-            yield index, piece
+            index, delta = await queue.get()
+            if isinstance(delta, Exception):
+                raise delta
+            unfinished -= delta.finish_reason is not None
+            yield index, delta
     finally:
         for task, choice in zip(tasks, choices, strict=True):
             task.cancel()
@@ -60,10 +57,12 @@ async def _merged(choices: list[Choice]) -> AsyncGenerator[tuple[int, Piece], No
 
 
 class Answer(Response):
-    def __init__(self, service: Service, body: ChatBody | CompletionBody) -> None:
+    def __init__(
+        self, service: Service, body: Body, make_choices: Callable[[], Awaitable[list[Choice]]], shapes: Shapes
+    ) -> None:
         super().__init__()
-        self.service, self.asked, self.arrival = service, body, time.perf_counter()
-        self.shapes = shapes.Shapes(body, service.model, service.engine.tokenizer)
+        self.service, self.asked, self.make_choices, self.shapes = service, body, make_choices, shapes
+        self.arrival = time.perf_counter()
         self.size = body.n * (len(body.prompts()) if isinstance(body, CompletionBody) else 1)
         self.choices: list[Choice] = []
         if not service.is_named(body.model):
@@ -89,44 +88,38 @@ class Answer(Response):
             self.service.queued -= self.size
             for task in tasks:
                 task.cancel()
-            self.service.metrics.count(shapes.usage(self.choices, self.asked.n), time.perf_counter() - self.arrival)
+            self.service.metrics.count(usage(self.choices, self.asked.n), time.perf_counter() - self.arrival)
 
     async def _answer(self, scope: Any, receive: Any, send: Any) -> None:
-        make_choices: Any = chat_choices if isinstance(self.asked, ChatBody) else completion_choices
         try:
-            self.choices = await asyncio.to_thread(make_choices, self.service.engine, self.asked)
+            self.choices = await self.make_choices()
             response = None if self.asked.stream else await self._whole()
         except Exception as error:
             response = as_api_error(error).response()
         await (response(scope, receive, send) if response else self._stream(send))
 
     async def _whole(self) -> Response:
-        pieces: list[list[Piece]] = [[] for _ in self.choices]
+        deltas: list[list[Delta]] = [[] for _ in self.choices]
         async with aclosing(_merged(self.choices)) as merged:
-            async for index, piece in merged:
-                pieces[index].append(piece)
-
-        def written() -> Response:
-            choices = [self.shapes.choice(index, shapes.joined(each)) for index, each in enumerate(pieces)]
-            return JSONResponse(
-                self.shapes.header | {"choices": choices, "usage": shapes.usage(self.choices, self.asked.n)}
-            )
-
-        return await asyncio.to_thread(written)
+            async for index, delta in merged:
+                deltas[index].append(delta)
+        counts = usage(self.choices, self.asked.n)
+        return await asyncio.to_thread(lambda: JSONResponse(self.shapes.whole(deltas, counts)))
 
     async def _stream(self, send: Any) -> None:
-        async def event(data: Any) -> None:
-            await send(
-                {"type": "http.response.body", "body": f"data: {json.dumps(data)}\n\n".encode(), "more_body": True}
-            )
+        async def send_events(events: str, more: bool = True) -> None:
+            await send({"type": "http.response.body", "body": events.encode(), "more_body": more})
 
         await send({"type": "http.response.start", "status": 200, "headers": EVENT_STREAM[:]})
         try:
+            await send_events(self.shapes.first_events())
             async with aclosing(_merged(self.choices)) as merged:
-                async for index, piece in merged:
-                    await event(self.shapes.header | {"choices": [self.shapes.choice(index, piece)]})
-            if self.asked.stream_options.include_usage:
-                await event(self.shapes.header | {"choices": [], "usage": shapes.usage(self.choices, self.asked.n)})
+                async for index, delta in merged:
+                    if len(delta.steps) > 1:  # This is a whole prompt's scores, which take long to write.
+                        await send_events(await asyncio.to_thread(self.shapes.events, index, delta))
+                    else:
+                        await send_events(self.shapes.events(index, delta))
+            last_events = self.shapes.last_events(usage(self.choices, self.asked.n))
         except Exception as error:
-            await event(as_api_error(error).body)
-        await send({"type": "http.response.body", "body": b"data: [DONE]\n\n"})
+            last_events = self.shapes.error_events(as_api_error(error))
+        await send_events(last_events, more=False)

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from starlette.responses import JSONResponse
 
+from ..engine.allocator import OverBudget
 from ..text.prompts import PromptTooLong
 
 logger = logging.getLogger("gpt_decoder")
@@ -19,18 +20,14 @@ class ApiError(Exception):
 
     @property
     def body(self) -> dict[str, Any]:
-        kind = (
-            "server_error"
-            if self.status >= 500
-            else "rate_limit_error"
-            if self.status == 429
-            else "invalid_request_error"
-        )
-        message = str(self).encode(errors="replace").decode()  # it may quote half of a surrogate pair
+        kind = {500: "server_error", 429: "rate_limit_error"}.get(self.status, "invalid_request_error")
+        # The message may quote the request, which can be huge, or hold half of a surrogate pair.
+        message = str(self)[:2000].encode(errors="replace").decode()
         return {"error": {"message": message, "type": kind, "param": self.param, "code": self.code}}
 
     def response(self) -> JSONResponse:
-        return JSONResponse(self.body, self.status, headers={"Retry-After": "1"} if self.status == 429 else None)
+        headers = {429: {"Retry-After": "1"}, 408: {"Connection": "close"}}.get(self.status)
+        return JSONResponse(self.body, self.status, headers)
 
 
 def as_api_error(error: Exception) -> ApiError:
@@ -46,9 +43,14 @@ def as_api_error(error: Exception) -> ApiError:
         return ApiError(400, f"{place}: {fault['msg']}.", param)
     if isinstance(error, PromptTooLong):
         return ApiError(400, str(error), code="context_length_exceeded")
+    if isinstance(error, OverBudget):
+        advice = (
+            "The prompt is too long for this server's cache. Shorten it, or give the server a larger --cache-budget."
+        )
+        return ApiError(400, advice, code="context_length_exceeded")
     if isinstance(error, ValueError):
         return ApiError(400, str(error))
-    # Where it failed, and not the exception's message, which may quote a prompt.
+    # The log gets the traceback without the exception's message, which may quote a prompt.
     logger.error(
         "A request failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
     )

@@ -11,15 +11,15 @@ from ..kernels.team import thread_count
 from .bodies import MAX_QUEUED_CHOICES
 
 NAME = "gpt-decoder"
-DRAINING_SECONDS = 600  # for running replies to finish
+DRAINING_SECONDS = 600  # Running replies have this long to finish.
 
 
 def serve_replicas(make_app: Callable[[], Any], host: str, port: int, replicas: int, address: str | None) -> None:
-    """Until SIGTERM or Ctrl-C. Each replica calls `make_app`, and so loads the model for itself."""
+    """Serve until SIGTERM or Ctrl-C. Each replica calls `make_app`, and so loads the model for itself."""
     if replicas < 1:
         raise ValueError(f"--replicas must be at least 1, not {replicas}.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if address is None:  # despite its name, this keeps Ray's own ports on loopback on any system
+    if address is None:  # Despite its name, this variable keeps Ray's own ports on loopback on any system.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     try:
         import ray
@@ -38,13 +38,13 @@ def serve_replicas(make_app: Callable[[], Any], host: str, port: int, replicas: 
 
     @serve.deployment(
         num_replicas=replicas,
-        max_ongoing_requests=2 * MAX_QUEUED_CHOICES,  # so that a full replica answers 429 itself
+        max_ongoing_requests=2 * MAX_QUEUED_CHOICES,  # A full replica can then answer 429 itself.
         graceful_shutdown_timeout_s=DRAINING_SECONDS,
         health_check_period_s=2,
         logging_config={"enable_access_log": False},
         ray_actor_options={"num_cpus": threads, "runtime_env": {"env_vars": {"GPT_DECODER_THREADS": str(threads)}}},
     )
-    @serve.ingress(lambda: make_app())  # Ray takes any callable but a plain function for the application itself
+    @serve.ingress(lambda: make_app())  # Ray would take a partial for the application, and not for its factory.
     class Replica:
         pass
 
@@ -60,5 +60,5 @@ def serve_replicas(make_app: Callable[[], Any], host: str, port: int, replicas: 
     except RuntimeError as error:
         raise OSError(f"The replicas did not start: {str(error).strip().splitlines()[-1]}") from error
     finally:
-        serve.delete(NAME)  # a cluster that is not ours may serve other applications
+        serve.delete(NAME)  # We do not stop Serve, because a shared cluster may have other applications.
         ray.shutdown()

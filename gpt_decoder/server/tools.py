@@ -1,64 +1,61 @@
-"""Which functions a reply may call, and whether a call fits them."""
+"""Which functions a reply may call, and whether a call's arguments fit its function."""
 
 import json
-import secrets
-from typing import Any
+from dataclasses import dataclass
 
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..text.prompts import without_control_tokens
-from ..text.tool_calls import OPENING
-from .bodies import ChatBody, Function, Tool
+from ..text.prompts import encode_continuation, without_control_tokens
+from .bodies import AllowedToolsChoice, ChatBody, Function, Json, Tool
 from .errors import ApiError
 
 
-def callable_functions(body: ChatBody, template: str) -> list[Function]:
-    """Those that the reply may call."""
-    if not body.tools and body.tool_choice not in ("auto", "none"):
+@dataclass(frozen=True)
+class Toolbox:
+    shown: list[Json]  # The prompt describes these tools.
+    functions: list[Function]  # The reply may call these.
+    must_call: bool = False
+
+
+def toolbox(body: ChatBody) -> Toolbox:
+    choice, shown = body.tool_choice, body.tools
+    if choice == "none" or (choice == "auto" and not body.tools):
+        return Toolbox([], [])
+    if not body.tools:
         raise ApiError(400, "tool_choice needs tools.", "tool_choice")
-    if not body.tools or body.tool_choice == "none":
-        return []
-    if OPENING not in template:
-        raise ApiError(400, f"tools cannot be used: this model's chat template has no {OPENING}.", "tools")
-    functions = [tool.function for tool in body.tools]
-    if isinstance(body.tool_choice, Tool):
-        functions = [each for each in functions if each.name == body.tool_choice.function.name]
-        if not functions:
-            raise ApiError(400, "tool_choice names a function that is not among the tools.", "tool_choice")
-    return functions
+    if isinstance(choice, AllowedToolsChoice):  # The model is not shown a tool that it could never call.
+        shown = allowed = _named(choice.allowed_tools.tools, body.tools)
+        must_call = choice.allowed_tools.mode == "required"
+    else:
+        allowed, must_call = _named([choice], body.tools) if isinstance(choice, Tool) else body.tools, choice != "auto"
+    if must_call and not allowed:
+        raise ApiError(400, "tool_choice requires a call, but allows no tool.", "tool_choice")
+    described = [tool.model_dump(exclude_none=True, exclude={"function": {"strict"}}) for tool in shown]
+    return Toolbox(described, [tool.function for tool in allowed], must_call)
 
 
-def call_schema(engine: Engine, functions: list[Function]) -> dict[str, Any]:
-    """The schema of a call. A function whose own cannot be enforced takes any object, unless it is strict."""
-    options, definitions = [], {}
-    for index, function in enumerate(functions):
-        parameters = {"type": "object"} | (function.parameters or {"additionalProperties": False})
-        try:
-            engine.compile_constraint(Sampling(json_schema=parameters))
-        except ValueError as error:
-            if function.strict:
-                raise ApiError(400, f"The parameters of {function.name}: {error}", "tools") from error
-            parameters = {"type": "object"}
-        place = f"#/$defs/{index}"  # its references must follow it there
-        definitions[str(index)] = json.loads(json.dumps(parameters).replace('"$ref": "#', f'"$ref": "{place}'))
-        properties = {"name": {"const": function.name}, "arguments": {"$ref": place}}
-        options.append(
-            {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
-        )
-    return {"anyOf": options, "$defs": definitions}
+def _named(chosen: list[Tool], tools: list[Tool]) -> list[Tool]:
+    names = {tool.function.name for tool in chosen}
+    if unknown := names - {tool.function.name for tool in tools}:
+        raise ApiError(400, f"tool_choice names {min(unknown)!r}, which is not among the tools.", "tool_choice")
+    return [tool for tool in tools if tool.function.name in names]
 
 
-def valid_call(engine: Engine, text: str, schema: dict[str, Any], enforced: bool) -> dict[str, Any] | None:
-    """The call that `text` holds, in OpenAI's shape, if it fits the schema or was written under it."""
+def plain_tokens(engine: Engine, text: str) -> list[int]:
+    """The tokens of a part of a reply. The text of a control token stays text."""
+    tokenizer, config = without_control_tokens(engine.tokenizer), engine.config
+    return encode_continuation(tokenizer, text, [0], config.vocab_size, config.max_position_embeddings)
+
+
+def valid_arguments(engine: Engine, text: str, schema: Json) -> str | None:
+    """The JSON object that `text` begins with, in the layout of our grammars, if it fits the schema."""
     try:
-        call = json.loads(text)
-        name, arguments = call["name"], call["arguments"]
-        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments  # as Granite writes them
-        plain = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
-        tokens = without_control_tokens(engine.tokenizer).encode(plain, add_special_tokens=False)
-    except (ValueError, KeyError, TypeError):
+        arguments, _ = json.JSONDecoder().raw_decode(text.lstrip())
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments  # Granite may write a string.
+        in_order = {name: arguments[name] for name in schema.get("properties", ()) if name in arguments} | arguments
+        written = json.dumps(in_order, ensure_ascii=False)
+        tokens = plain_tokens(engine, written)
+    except (ValueError, TypeError, RecursionError):
         return None
-    if not enforced and engine.compile_constraint(Sampling(json_schema=schema)).validate_tokens(tokens) < len(tokens):
-        return None
-    function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
-    return {"id": f"call_{secrets.token_hex(12)}", "type": "function", "function": function}
+    matcher = engine.compile_constraint(Sampling(json_schema=schema)).deep_copy()
+    return written if matcher.validate_tokens(tokens) == len(tokens) else None

@@ -19,7 +19,7 @@ from langchain_openai import ChatOpenAI
 from openai.types import Completion
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from prometheus_client.parser import text_string_to_metric_families
-from serving import serving
+from serving import posted, serving
 from support import require_download, tiny_model, wait_until
 
 from gpt_decoder import Engine, Sampling
@@ -103,6 +103,10 @@ def test_with_no_max_tokens_a_reply_may_fill_the_context_or_else_the_cache(tiny)
     assert tiny.chat(**settings).usage.total_tokens == 256
     with serving(tiny.engine.with_cache("float", 64 * tiny.engine.storage.token_bytes)) as small:
         assert small.chat(**settings).usage.total_tokens == 65
+        assert small.chat(**settings, max_tokens=8000).usage.total_tokens == 65
+        with pytest.raises(openai.BadRequestError, match="--cache-budget") as refusal:
+            small.chat(model="m", messages=[{"role": "user", "content": "a" * 100}], max_tokens=1)
+        assert refusal.value.code == "context_length_exceeded"
 
 
 def test_completions_echo_and_score_token_ids(tiny):
@@ -162,12 +166,14 @@ def test_a_last_assistant_message_is_continued_only_on_request(tiny):
         ({"messages": [{"role": "user", "content": "a" * 300}]}, 400, "context_length_exceeded"),
         ({"messages": []}, 400, "messages"),
         ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, 400, "text"),
-        ({"reasoning_effort": "high"}, 400, "reasoning_effort is not implemented"),
+        ({"web_search_options": {}}, 400, "web_search_options is not implemented"),
+        ({"stream_options": {"include_usage": "maybe"}}, 400, "include_usage"),
+        ({"metadata": [[]] * 200_000}, 400, "brackets"),
         ({"n": 17}, 400, "n: "),
         ({"temperature": "hot"}, 400, "temperature"),
         ({"top_p": 2}, 400, "top_p"),
         ({"logit_bias": {"999": 1}}, 400, "logit_bias"),
-        ({"tools": [WEATHER]}, 400, "chat template"),
+        ({"tool_choice": "required"}, 400, "needs tools"),
         ({"chat_template_kwargs": {"chat_template": "{{ 1 }}"}}, 400, "cannot replace"),
         (
             {"response_format": {"type": "json_schema", "json_schema": {"schema": {"items": {"type": "x"}}}}},
@@ -192,12 +198,8 @@ def test_a_bad_request_is_refused_before_any_token(tiny, changes, status, cause,
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_full_queue_refuses_and_a_client_that_leaves_frees_it(tiny, monkeypatch, stream):
     monkeypatch.setattr(bodies, "MAX_QUEUED_CHOICES", 2)
-    body = json.dumps({"model": "m", "messages": HELLO, "n": 2, "stream": stream})
     with held_up(tiny.engine):
-        with socket.create_connection(("127.0.0.1", int(tiny.url.rpartition(":")[2]))) as client:
-            client.sendall(
-                f"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-            )
+        with posted(tiny.url, "/v1/chat/completions", {"model": "m", "messages": HELLO, "n": 2, "stream": stream}):
             wait_until(lambda: tiny.engine.scheduler.active == 2)
             with pytest.raises(openai.RateLimitError):
                 tiny.chat(model="m", messages=HELLO)
@@ -221,6 +223,16 @@ def test_the_key_the_origin_and_the_other_routes(tiny):
             return {each.labels["kind"]: each.value for each in samples if each.name == "gpt_decoder_tokens_total"}
 
         wait_until(lambda: tokens() == {"prompt": 2, "cached": 0, "completion": 3})
+
+
+def test_a_route_that_we_lack_is_named_in_openais_shape(tiny):
+    with pytest.raises(openai.NotFoundError, match="does not implement POST /v1/embeddings") as refusal:
+        tiny.client.embeddings.create(model="m", input="Hi")
+    assert refusal.value.type == "invalid_request_error"
+
+
+def test_a_cache_budget_without_its_unit_is_refused(command, chat_folder):
+    assert "4GB" in command("serve", "--model", chat_folder, "--port", 0, "--cache-budget", 4, fails=True)
 
 
 def test_an_open_address_with_no_key_is_warned_of(monkeypatch):
@@ -252,7 +264,18 @@ def test_the_command_lets_a_reply_finish_after_sigterm(chat_folder):
             return httpx2.get(f"http://127.0.0.1:{port}/health").is_success
 
     with subprocess.Popen(
-        [sys.executable, "-m", "gpt_decoder", "serve", "--model", chat_folder, "--port", str(port)]
+        [
+            sys.executable,
+            "-m",
+            "gpt_decoder",
+            "serve",
+            "--model",
+            chat_folder,
+            "--cache-budget",
+            "0.5GB",
+            "--port",
+            str(port),
+        ]
     ) as process:
         try:
             wait_until(ready, seconds=240)
