@@ -44,11 +44,10 @@ def our_server(model: str, *options: Any) -> Any:
     return _served(sys.executable, "-m", "gpt_decoder", "serve", "--model", model, *options)
 
 
-def q8_0(model: str) -> str:
-    return gguf(downloaded(model).folder, PEERS / "models" / Path(model).name, "q8_0")
+def gguf_file(model: str, kind: str = "q8_0") -> str:
+    return gguf(downloaded(model).folder, PEERS / "models" / Path(model).name, kind)
 
 
-def llama_server(model: str, *options: Any) -> Any:
-    return _served(
-        PEERS / "llama-build/bin/llama-server", "--model", q8_0(model), "--threads", thread_count(), *options
-    )
+def llama_server(model: str, *options: Any, kind: str = "q8_0") -> Any:
+    program = PEERS / "llama-build/bin/llama-server"
+    return _served(program, "--model", gguf_file(model, kind), "--threads", thread_count(), *options)

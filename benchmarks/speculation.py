@@ -7,7 +7,7 @@ from functools import partial
 
 import httpx2
 from measuring import SMOLLM2, SMOLLM2_LARGE, machine, print_table
-from servers import llama_server, q8_0
+from servers import gguf_file, llama_server
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.kernels.team import thread_count
@@ -69,7 +69,7 @@ def main() -> None:
                     "--spec-type",
                     "draft-simple",
                     "--model-draft",
-                    q8_0(options.draft),
+                    gguf_file(options.draft),
                     "--spec-draft-n-max",
                     most,
                 )

@@ -7,13 +7,15 @@ The engine's prefix cache makes that cheap.
 import asyncio
 import json
 import secrets
-from contextlib import aclosing
+from collections.abc import Callable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..decoding.sampling import CONSTRAINTS
 from ..engine.engine import Engine
 from ..engine.run import Run, running
+from ..text.prompts import PromptTooLong
 from ..text.stream import decode
 from ..text.tool_calls import CLOSING, OPENING, messages_for, with_tools_described
 from .bodies import ChatBody
@@ -26,7 +28,8 @@ from .tools import Toolbox, plain_tokens, toolbox, valid_arguments
 THINK, END_THINK = "<think>", "</think>"
 ARGUMENTS = '"arguments":'
 MAX_CALLS = 16  # A small model can repeat its calls until the context is full.
-PREAMBLE_TOKENS = 48  # Under a constraint, a call is looked for this far into what the model would say by itself.
+PREAMBLE_TOKENS = 64  # A call is looked for this far into what the model would say by itself.
+REMINDER = "Do not answer in text. Call the function that records this final result, with the values that you found."
 
 
 class OutOfTokens(Exception):
@@ -41,6 +44,7 @@ class Plan:
     knows_tools: bool  # The model was trained to write calls in our format.
     max_calls: int
     thinks_apart: bool
+    reminded: Callable[[str], list[int]] | None  # It gives the prompt in which a text answer is followed by REMINDER.
 
 
 class ChatChoice(Choice):
@@ -49,7 +53,7 @@ class ChatChoice(Choice):
     def __init__(self, engine: Engine, run: Run, plan: Plan, candidates: int) -> None:
         super().__init__(engine, run.prompt, run)
         self.plan, self.candidates, self.sampling = plan, candidates, run.sampling
-        self.text = ""  # the reply so far, as the model reads it
+        self.context, self.text = self.prompt, ""  # The next stage continues these tokens, and then this text.
         self.may_call_first = bool(plan.tools.functions and self.sampling.constraint)
         if plan.thinks_apart or plan.tools.must_call or self.may_call_first:
             self.first_run = None
@@ -59,11 +63,11 @@ class ChatChoice(Choice):
         try:
             if self.plan.thinks_apart:
                 await self._think(emit)
-            calls_next = (
-                self.plan.tools.must_call
-                or (self.may_call_first and await self._would_call())
-                or await self._answer(emit)
-            )
+            if self.plan.tools.must_call:
+                await self._prepare_a_forced_call()
+                calls_next = True
+            else:
+                calls_next = (self.may_call_first and await self._draft() is None) or await self._answer(emit)
             while calls_next:
                 await emit(Delta(calls=(await self._call(),)))
                 calls += 1
@@ -91,12 +95,22 @@ class ChatChoice(Choice):
         self.reasoning_tokens = len(run.steps)
         self.text = f"{self._kept(run)}{END_THINK}\n"
 
-    async def _would_call(self) -> bool:
-        """A constraint would rule out a call, so the model first writes freely. That is kept if it leads to a call."""
+    async def _draft(self) -> str | None:
+        """Let the model write freely, unseen by the client. Return its answer, or None if it goes on to a call."""
         run = await self._finished(await self._next_run(PREAMBLE_TOKENS, stop=[OPENING]))
-        if begins_a_call := self._stopped_at_a_call(run):
-            self.text += self._kept(run)
-        return begins_a_call
+        if not self._stopped_at_a_call(run):
+            return run.completion().text
+        self.text += self._kept(run)
+        return None
+
+    async def _prepare_a_forced_call(self) -> None:
+        """A model that has its results wants to answer in text. Forced to call instead, it repeats its last call.
+
+        So its text goes into the prompt, followed by a request to give that answer through a function.
+        """
+        if self.plan.reminded and (answer := await self._draft()) is not None:
+            with suppress(PromptTooLong):
+                self.context, self.text = await asyncio.to_thread(self.plan.reminded, answer), ""
 
     async def _answer(self, emit: Emit) -> bool:
         """Return True if the answer ends where a call begins."""
@@ -130,7 +144,10 @@ class ChatChoice(Choice):
         schema, arguments = await asyncio.to_thread(arguments_schema, starts[start]), None
         if self.plan.knows_tools:
             run = await self._finished(await self._next_run(stop=[CLOSING]))
-            arguments = await asyncio.to_thread(valid_arguments, self.engine, run.completion().text, schema)
+            done = run.completion()
+            arguments = await asyncio.to_thread(valid_arguments, self.engine, done.text, schema)
+            if not arguments and done.finish_reason == "length" and done.text.lstrip(' "').startswith("{"):
+                self._kept(run)  # It raises. A second try could fit only by saying less than the model meant.
         if arguments:
             self.completion_tokens += len(run.steps)
         else:
@@ -158,7 +175,7 @@ class ChatChoice(Choice):
         """A run that continues the reply. It has no stop string or constraint but those in `settings`."""
 
         def new_run() -> Run:
-            prompt = self.prompt + (plain_tokens(self.engine, self.text) if self.text else [])
+            prompt = self.context + (plain_tokens(self.engine, self.text) if self.text else [])
             left = self.sampling.max_new_tokens - self.completion_tokens
             left = min(left, most or left, room_after(self.engine, len(prompt), self.sampling.num_beams))
             if left < 1:
@@ -229,9 +246,15 @@ def _new_choices(engine: Engine, body: ChatBody, tools: Toolbox, constraint: dic
     options |= body.chat_template_kwargs
     prompt = engine.encode(messages, options)
 
+    def reminded(answer: str) -> list[int]:
+        turns = [{"role": "assistant", "content": answer}, {"role": "user", "content": REMINDER}]
+        return engine.encode([*messages, *turns], options)
+
     may_think = THINK in template and not _prompt_end(engine, prompt).endswith(END_THINK)
     thinks_apart = may_think and (thinks_apart or body.reasoning_effort is not None)
-    plan = Plan(tools, knows_tools, MAX_CALLS if body.parallel_tool_calls else 1, thinks_apart)
+    may_be_done = len(tools.functions) > 1 and body.messages[-1]["role"] == "tool"
+    max_calls = MAX_CALLS if body.parallel_tool_calls else 1
+    plan = Plan(tools, knows_tools, max_calls, thinks_apart, reminded if may_be_done else None)
     settings = samplings(engine, body, constraint, len(prompt), body.max_completion_tokens or body.max_tokens)
     if tools.functions and not constraint:
         settings = [replace(each, stop=(*each.stop, OPENING)) for each in settings]

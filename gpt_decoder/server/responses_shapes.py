@@ -68,7 +68,7 @@ class ResponsesShapes:
         return named + self._event("response.failed", response=self.response)
 
     def _events(self, delta: Delta) -> Iterator[str]:
-        self.unsent_steps += delta.steps if self.body.wants_logprobs else ()
+        self.unsent_steps += (step for step in delta.steps if self.body.wants_logprobs and step.finish_reason != "eos")
         if delta.reasoning:
             yield from self._add_text("reasoning", delta.reasoning)
         is_empty_answer = delta.finish_reason == "stop" and not self._is_open("message")

@@ -59,7 +59,7 @@ def scripted_engine(tokenizer, knows_tools=True):
     tools = "{% if tools %}<tool_call> {{ tools | map(attribute='function.name') | join(' ') }}{% endif %}"
     no_thinking = "{% if enable_thinking is false %}<think></think>{% endif %}"
     tokenizer.chat_template = tools * knows_tools + tokenizer.chat_template + no_thinking
-    engine = Engine(tiny_model(max_position_embeddings=2048), tokenizer)
+    engine = Engine(tiny_model(max_position_embeddings=2048), tokenizer, weights="int8", draft="off")
     engine.scripts, engine.prompts, new_runs = [], [], engine.new_runs
 
     def steer(input_ids, scores):

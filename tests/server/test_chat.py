@@ -7,6 +7,8 @@ import pytest
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from serving import call, record, scripted_engine, serving, tool
 
+from gpt_decoder.server.chat import REMINDER
+
 HELLO = [{"role": "user", "content": "Hello"}]
 TOOLS = [tool("weather", record(city={"type": "string"})), tool("clock", record(zone={"enum": ["UTC"]}))]
 LYON, UTC = ("weather", {"city": "Lyon"}), ("clock", {"zone": "UTC"})
@@ -61,6 +63,15 @@ def test_with_tools_and_a_schema_the_model_calls_or_answers(served):
     fields = {"tools": TOOLS, "response_format": VERDICT}
     assert reply(served, f"Let me see. {TWO_CALLS}", **fields) == ("", "", [LYON], "tool_calls")
     assert reply(served, "All is well.", **fields) == ('{"ok": true}', "", [], "stop")
+
+
+def test_a_model_that_must_call_but_wants_to_answer_is_told_to_give_its_answer_to_a_function(served):
+    fields = {"tools": TOOLS, "tool_choice": "required", "messages": [*HELLO, {"role": "tool", "content": "Noon"}]}
+    assert reply(served, "It is noon.", call("clock", zone="UTC"), **fields) == ("", "", [UTC], "tool_calls")
+    assert "It is noon." in served.engine.prompts[-1].partition(REMINDER)[0].partition("Noon")[2]
+    assert REMINDER in served.engine.prompts[-1]
+    assert reply(served, TWO_CALLS, **fields)[2] == [LYON]
+    assert REMINDER not in served.engine.prompts[-1]
 
 
 def test_arguments_may_be_a_string_or_in_another_order(served):
