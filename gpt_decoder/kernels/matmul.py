@@ -22,21 +22,32 @@ from .vectors import (
     rounded,
     store,
     total,
+    unrolled,
+    vectors,
 )
 from .weights import GROUP, PLANES, TILE, Matrices
 
-PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"  # in int8, or its instruction would saturate: see vectors._multiply_pairs
-BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # what was added to each weight, and is still to cancel
-LINE = 64  # bytes that memory delivers at a time
-LEAD = 512  # how many bytes ahead of its arithmetic a thread asks for weights, in each plane
+# AVX2 adds neighbouring products in 16 bits, so the sum of two neighbouring inputs must fit in int8.
+PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"
+BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
+ROWS = 6 if DOT_PRODUCT == "avx512vnni" else 4  # The CPU has registers for the sums of this many rows.
+LINE = 64  # Memory delivers this many bytes at a time.
+LEAD = 1024  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 
 
 class Activations(NamedTuple):
-    """Rows of inputs, in int8."""
+    """Rows of inputs in int8, in blocks of ROWS rows. A slot is one group of one row: group * ROWS + row."""
 
-    values: Any  # int8 [rows, inputs]
-    scales: Any  # float32 [rows, groups]
-    sums: Any  # float32 [rows, groups]: of the values, to cancel what was added to every weight
+    values: Any  # int8 [blocks, slots * GROUP]
+    scales: Any  # float32 [blocks, slots]
+    sums: Any  # float32 [blocks, slots]: the sum of each slot's values, to cancel what was added to every weight.
+
+
+def empty_activations(rows: int, inputs: int) -> Activations:
+    shape = (-(-rows // ROWS), inputs // GROUP * ROWS)
+    return Activations(
+        np.empty((shape[0], shape[1] * GROUP), np.int8), np.empty(shape, np.float32), np.empty(shape, np.float32)
+    )
 
 
 @kernel
@@ -47,36 +58,67 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
         floats[index] = 0.0
     for group in range(padded // GROUP):
         values = load(floats, (group * GROUP,), GROUP) * load(input_scales, (group * GROUP,), GROUP)
-        for _ in range(6):  # log2(GROUP) butterflies multiply by HADAMARD
+        for _ in range(6):  # log2(GROUP) butterflies are a multiplication by HADAMARD.
             values = butterfly(values)
         peaks = maximum(values, 0.0 - values)
         if PAIRS_MUST_FIT:
             peaks = maximum(peaks, fold(values, 0.0 - values, 1))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
-        store(into.values, (row, group * GROUP), values)
-        into.scales[row, group] = scale
-        into.sums[row, group] = total(values)
+        block, slot = row // ROWS, group * ROWS + row % ROWS
+        store(into.values, (block, slot * GROUP), values)
+        into.scales[block, slot] = scale
+        into.sums[block, slot] = total(values)
 
 
-@inlined
-def _weights_at(planes: Any, group: int, turn: int, bits: int, ahead: tuple[int, int]) -> Any:
-    """One turn's bytes of a group, whose number counts from the matrix's first.
+def _product(rows: int, bits: int) -> Any:
+    """Return the loop for this number of rows and of bits. They are constants in it, so its sums stay in registers."""
+    # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
+    chains = 2 if rows == 1 else 1
+    sum_count, laps, offset = rows * chains, bits // 2, np.float32(BYTE_OFFSET if bits == 8 else 7.5)
 
-    Also asks memory for later ones: from byte ahead[0] of a plane on, and ahead[1] bytes for each line that is used.
-    """
-    plane, start = turn % PLANES, (group * (bits // 2) + turn // PLANES) * 4 * TILE
-    for line in range(4 * TILE // LINE):
-        prefetch(planes, (plane, 0, 0, 0, 0, ahead[0] + ahead[1] * (start // LINE + line)))
-    return load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
+    @inlined
+    def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
+        """Load the weights of four inputs, once, and add their products to the sums of every row."""
+        for line in range(0, 4 * TILE, LINE):
+            prefetch(planes, (plane, 0, 0, 0, 0, ahead + line))
+        weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
+        for row in range(rows):
+            chain, first = row * chains + (plane & (chains - 1)), column + row * GROUP + 4 * plane
+            if bits == 8:
+                sums[chain] = dot_bytes(values, (first,), weights, sums[chain])
+            else:
+                sums[chain] = dot_nibbles(values, (first,), low_nibbles(weights), sums[chain])
+                sums[chain] = dot_nibbles(values, (first + GROUP // 2,), high_nibbles(weights), sums[chain])
 
+    @inlined
+    def add_group(row: int, sums: Any, inputs: Activations, block: int, slot: int, scales: Any, results: Any) -> None:
+        """Turn a row's integer sums for one group into real numbers, and add them to its results."""
+        products = _finished(sums[row * chains], bits) - offset * inputs.sums[block, np.uint64(slot + row)]
+        if chains == 2:
+            products += _finished(sums[1], bits)
+        results[row] += products * (scales * inputs.scales[block, np.uint64(slot + row)])
 
-@inlined
-def _add_products(inputs: Activations, row: int, column: int, weights: Any, sums: Any, bits: int) -> Any:
-    if bits == 8:
-        return dot_bytes(inputs.values, (row, column), weights, sums)
-    sums = dot_nibbles(inputs.values, (row, column), low_nibbles(weights), sums)
-    return dot_nibbles(inputs.values, (row, column + GROUP // 2), high_nibbles(weights), sums)
+    @inlined
+    def product(
+        matrices: Matrices, layer: int, tile: int, inputs: Activations, block: int, ahead: int, pace: int, outputs: Any
+    ) -> None:
+        """Compute one tile of output columns, for one block of rows. Prefetching moves by `pace` bytes for each lap."""
+        planes, scales, values = matrices.values[layer], matrices.scales[layer, tile], inputs.values[block]
+        results, start = vectors(rows, filled(0.0, TILE)), tile * len(scales) * laps * 4 * TILE
+        for group in range(len(scales)):
+            sums = vectors(sum_count, filled(0, TILE))
+            for lap in range(laps):
+                unrolled(
+                    PLANES, add_plane, (planes, start, ahead, values, group * ROWS * GROUP + lap * 4 * PLANES, sums)
+                )
+                start, ahead = start + 4 * TILE, ahead + pace
+            unrolled(rows, add_group, (sums, inputs, block, group * ROWS, load(scales, (group, 0), TILE), results))
+        biases = load(matrices.biases, (layer, tile * TILE), TILE)
+        for row in range(rows):
+            store(outputs, (block * ROWS + row, tile * TILE), results[row] + biases)
+
+    return product
 
 
 @inlined
@@ -85,80 +127,34 @@ def _finished(sums: Any, bits: int) -> Any:
     return sums if bits == 8 else finish_nibbles(sums)
 
 
-@inlined
-def _scaled(inputs: Activations, row: int, group: int, products: Any, scales: Any, bits: int) -> Any:
-    """Turn a group's integer dot products into real numbers."""
-    offset = BYTE_OFFSET if bits == 8 else 7.5
-    return (products - np.float32(offset) * inputs.sums[row, group]) * (scales * inputs.scales[row, group])
+def _up_to(most: int) -> Any:
+    """Return a function that calls the right loop for any number of rows from 1 to `most`."""
+    with_8_bits, with_4_bits = _product(most, 8), _product(most, 4)
+    with_fewer_rows = _up_to(most - 1) if most > 1 else inlined(lambda rows, bits, arguments: None)
+
+    @inlined
+    def choose(rows: int, bits: int, arguments: Any) -> None:
+        if rows < most:
+            with_fewer_rows(rows, bits, arguments)
+        elif bits == 8:
+            with_8_bits(*arguments)
+        else:
+            with_4_bits(*arguments)
+
+    return choose
 
 
-@inlined
-def _one_row(planes: Any, scales: Any, tile: int, inputs: Activations, row: int, ahead: Any, bits: int) -> Any:
-    """Even and odd planes have separate sums, so that a product need not wait for the result of the previous one."""
-    result = filled(0.0, TILE)
-    for group in range(len(scales)):
-        even = odd = filled(0, TILE)
-        for lap in range(2 * bits // PLANES):
-            for plane in range(0, PLANES, 2):
-                turn = lap * PLANES + plane
-                weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
-                even = _add_products(inputs, row, group * GROUP + 4 * turn, weights, even, bits)
-                weights = _weights_at(planes, tile * len(scales) + group, turn + 1, bits, ahead)
-                odd = _add_products(inputs, row, group * GROUP + 4 * (turn + 1), weights, odd, bits)
-        products = _finished(even, bits) + _finished(odd, bits)
-        result += _scaled(inputs, row, group, products, load(scales, (group, 0), TILE), bits)
-    return result
-
-
-@inlined
-def _four_rows(planes: Any, scales: Any, tile: int, inputs: Activations, rows: Any, ahead: Any, bits: int) -> Any:
-    """The same sums as _one_row, but each weight is loaded once for four rows."""
-    a, b, c, d = rows
-    result_a = result_b = result_c = result_d = filled(0.0, TILE)
-    for group in range(len(scales)):
-        sums_a = sums_b = sums_c = sums_d = filled(0, TILE)
-        for lap in range(2 * bits // PLANES):
-            for plane in range(PLANES):
-                turn = lap * PLANES + plane
-                weights = _weights_at(planes, tile * len(scales) + group, turn, bits, ahead)
-                column = group * GROUP + 4 * turn
-                sums_a = _add_products(inputs, a, column, weights, sums_a, bits)
-                sums_b = _add_products(inputs, b, column, weights, sums_b, bits)
-                sums_c = _add_products(inputs, c, column, weights, sums_c, bits)
-                sums_d = _add_products(inputs, d, column, weights, sums_d, bits)
-        scale = load(scales, (group, 0), TILE)
-        result_a += _scaled(inputs, a, group, _finished(sums_a, bits), scale, bits)
-        result_b += _scaled(inputs, b, group, _finished(sums_b, bits), scale, bits)
-        result_c += _scaled(inputs, c, group, _finished(sums_c, bits), scale, bits)
-        result_d += _scaled(inputs, d, group, _finished(sums_d, bits), scale, bits)
-    return result_a, result_b, result_c, result_d
-
-
-@inlined
-def _multiply_tile(matrices: Matrices, layer: int, tile: int, inputs: Activations, outputs: Any, bits: int) -> None:
-    planes, scales, column = matrices.values[layer], matrices.scales[layer, tile], tile * TILE
-    bias, last = load(matrices.biases, (layer, column), TILE), len(outputs) - 1
-    passes, size = last // 4 + 1, len(scales) * bits * 2 * TILE
-    pace = LINE // passes
-    for row in range(0, last + 1, 4):
-        # Each of several passes over this tile fetches a part of the next one, so that memory is never idle.
-        first = (tile + 1) * size + row // 4 * (size // passes) - pace * (tile * size // LINE)
-        ahead = (LEAD if passes == 1 else first, pace)
-        if row == last:
-            store(outputs, (row, column), _one_row(planes, scales, tile, inputs, row, ahead, bits) + bias)
-            continue
-        rows = (row, row + 1, min(row + 2, last), min(row + 3, last))
-        results = _four_rows(planes, scales, tile, inputs, rows, ahead, bits)
-        for offset in range(min(4, last + 1 - row)):
-            store(outputs, (row + offset, column), results[offset] + bias)
+_multiply_block = _up_to(ROWS)
 
 
 @kernel
 def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, share: int, shares: int) -> None:
-    """Compute one of `shares` runs of output columns, for every row."""
-    tiles = matrices.values.shape[2]
+    """Divide the output columns into `shares` parts, and compute one of them, for every row."""
+    _, _, tiles, groups, laps, _, _ = matrices.values.shape
+    blocks, tile_bytes = (len(outputs) + ROWS - 1) // ROWS, groups * laps * 4 * TILE
     for tile in range(tiles * share // shares, tiles * (share + 1) // shares):
-        if matrices.values.shape[4] == 4:  # with a constant, each format gets a loop of its own
-            _multiply_tile(matrices, layer, tile, inputs, outputs, 8)
-        else:
-            _multiply_tile(matrices, layer, tile, inputs, outputs, 4)
+        for block in range(blocks):
+            # With several blocks, each of them prefetches a part of the next tile, so that memory is never idle.
+            ahead = tile * tile_bytes + (LEAD if blocks == 1 else tile_bytes + tile_bytes * block // blocks)
+            arguments = (matrices, layer, tile, inputs, block, ahead, 4 * TILE // blocks, outputs)
+            _multiply_block(len(outputs) - block * ROWS, 2 * laps, arguments)

@@ -10,11 +10,11 @@ from ..model.positions import rotary_frequencies
 from .attention import LANES
 from .compiling import compile_once
 from .elementwise import ACTIVATIONS
-from .matmul import Activations
+from .matmul import empty_activations
 from .packing import Weights
 from .step import Batch, Cache, Model, step
 from .team import run_together
-from .weights import GROUP, Matrices
+from .weights import Matrices
 
 NONE = np.empty(0, np.int64)
 NO_CACHE = Cache(0, 0, 0, NONE.reshape(0, 2), NONE.reshape(0, 0, 0), NONE)
@@ -112,10 +112,6 @@ class Stack:
             logits=_aligned(len(wanted), model.weights.head.biases.shape[1]),
             wide=_aligned(count, self.outputs + LANES),
             floats=_aligned(count, self.inputs),
-            quantised=Activations(
-                np.empty((count, self.inputs), np.int8),
-                np.empty((count, self.inputs // GROUP), np.float32),
-                np.empty((count, self.inputs // GROUP), np.float32),
-            ),
+            quantised=empty_activations(count, self.inputs),
             scores=_aligned(self.threads * group_heads, longest).reshape(self.threads, group_heads, longest),
         )

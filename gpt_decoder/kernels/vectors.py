@@ -183,6 +183,37 @@ def filled(typing: Any, value: Any, lanes: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
+def vectors(typing: Any, count: Any, first_value: Any) -> Any:
+    """Return a list of `count` equal vectors. If every index is a constant, LLVM keeps them all in registers."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            slots = builder.alloca(ir.ArrayType(first_value.llvm, count.literal_value))
+        for index in range(count.literal_value):
+            builder.store(arguments[1], builder.gep(slots, [INT32(0), INT32(index)]))
+        return builder.gep(slots, [INT32(0), INT32(0)])
+
+    return types.CPointer(first_value)(count, first_value), generate
+
+
+@intrinsic(prefer_literal=True)
+def unrolled(typing: Any, count: Any, body: Any, arguments: Any) -> Any:
+    """The same as `for index in range(count): body(index, *arguments)`, but always compiled with no loop."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    call = typing.resolve_function_type(body, (types.intp, *arguments), {})
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        function, others = context.get_function(body, call), cgutils.unpack_tuple(builder, values[2])
+        for index in range(count.literal_value):
+            function(builder, [context.get_constant(types.intp, index), *others])
+
+    return types.void(count, body, arguments), generate
+
+
+@intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """`lanes` numbers from array[index] onwards, as float32. int16 stands for bfloat16, which NumPy lacks."""
     vector = Vector(lanes.literal_value)
