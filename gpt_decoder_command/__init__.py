@@ -4,14 +4,29 @@ It stands outside gpt_decoder, whose import loads PyTorch, so that help and usag
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 
 from . import dates, models, text
+
+
+def _import_quickly(name: str) -> ModuleType:
+    """Importing PyTorch and transformers creates very many objects that live until the end.
+
+    The garbage collector would scan them again and again, so we pause it, and then tell it to ignore them.
+    """
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
             module, _, function = options.run.partition(":")
-            getattr(importlib.import_module(f"gpt_decoder.cli.{module}"), function)(options)
+            getattr(_import_quickly(f"gpt_decoder.cli.{module}"), function)(options)
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError) as error:

@@ -10,8 +10,8 @@ import numpy as np
 from .compiling import inlined, kernel
 from .vectors import exp, filled, fold, largest, load, maximum, prefetch, store, total
 
-LANES = 16  # head_dim must be a multiple of this; it is also the number of tokens in a block of the cache
-WIDE = 64  # real models' heads are a multiple of this, which is about twice as fast to take at a time
+LANES = 16  # head_dim must be a multiple of this. It is also the number of tokens in a block of the cache.
+WIDE = 64  # In real models, head_dim is a multiple of this. Taking so many numbers at once is about twice as fast.
 
 
 class Pages(NamedTuple):
@@ -19,13 +19,13 @@ class Pages(NamedTuple):
 
     states: Any  # float32 or int8 [blocks, pages in a block, LANES, head_dim]: the whole cache
     scales: Any  # float32 [blocks or 0, pages in a block, LANES]
-    table: Any  # the block that holds each run of LANES positions
-    page: int  # which page of each block
+    table: Any  # For each group of LANES positions, the block that holds it.
+    page: int  # The index of this head's page in each block.
 
 
 @inlined
 def _four_dots(query: Any, keys: Any, first: int, width: int) -> Any:
-    """The query's dot products with every fourth key from `first`, each still spread over four lanes."""
+    """Return the query's dot products with every fourth key from `first`, each still spread over four lanes."""
     a = b = c = d = filled(0.0, LANES)
     for start in range(0, len(query), width):
         for offset in range(0, width, LANES):
@@ -40,7 +40,7 @@ def _four_dots(query: Any, keys: Any, first: int, width: int) -> Any:
 
 @inlined
 def _dots(query: Any, keys: Any, width: int) -> Any:
-    """The query's dot products with a page of keys, one in each lane."""
+    """Return the query's dot products with a page of keys, one in each lane."""
     evens = fold(_four_dots(query, keys, 0, width), _four_dots(query, keys, 2, width), 2)
     odds = fold(_four_dots(query, keys, 1, width), _four_dots(query, keys, 3, width), 2)
     return fold(evens, odds, 1)
@@ -63,7 +63,7 @@ def _place(pages: Pages, position: int) -> tuple[int, int]:
 
 @inlined
 def _prefetch_part(page: Any, part: int, parts: int) -> None:
-    """Asking for a whole page at once would stall the arithmetic until most of it had come."""
+    """Prefetch one part of a page. Prefetching all of it at once would stall the arithmetic."""
     for index in range(part * 64 // page.itemsize, page.size, parts * 64 // page.itemsize):
         prefetch(page, (0, index))
 
@@ -71,7 +71,7 @@ def _prefetch_part(page: Any, part: int, parts: int) -> None:
 @kernel
 def _softmax(scores: Any, start: int, end: int, scale: float) -> None:
     aligned = start // LANES * LANES
-    for position in range(aligned, start):  # the rest of the first and the last page
+    for position in range(aligned, start):  # Mask the unused parts of the first and the last page.
         scores[position] = -np.inf
     for position in range(end, end + LANES):
         scores[position] = -np.inf
@@ -90,7 +90,7 @@ def _softmax(scores: Any, start: int, end: int, scale: float) -> None:
 
 @inlined
 def _rescale(scores: Any, head: int, pages: Pages, first: int) -> None:
-    """An int8 key or value is never expanded: its scale goes on the one number that multiplies it."""
+    """Apply the scales of int8 keys or values to the scores, which is cheaper than dequantising the cache."""
     if len(pages.scales):
         scales = load(pages.scales[_place(pages, first)], (0,), LANES)
         store(scores, (head, first), load(scores, (head, first), LANES) * scales)
@@ -100,7 +100,7 @@ def _rescale(scores: Any, head: int, pages: Pages, first: int) -> None:
 def attend(
     queries: Any, keys: Pages, values: Pages, start: int, end: int, scale: float, scores: Any, outputs: Any
 ) -> None:
-    """The query heads that share one key/value head, so that the cache is read once for all of them.
+    """Attend with all the query heads that share one key/value head, so that the cache is read only once.
 
     They see the positions from `start` up to `end`. queries, outputs: [heads, head_dim]. scores: [heads, end + LANES].
     """

@@ -16,7 +16,7 @@ from numba.core.codegen import get_host_cpu_features
 
 from .numba_private import NO_REFERENCE_COUNTS, add_machine_code, machine_code_of
 
-# LLVM does not list Arm's dot product among a CPU's features, so NumPy is asked, and Numba is told.
+# LLVM does not list Arm's dot product among a CPU's features, so we ask NumPy, and tell Numba.
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"]
 if "ASIMDDP" in [*_SIMD.get("baseline", ()), *_SIMD.get("found", ())] and numba.config.CPU_FEATURES is None:
     numba.config.CPU_FEATURES = f"{get_host_cpu_features()},+dotprod".lstrip(",")
@@ -34,7 +34,7 @@ inlined: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
 
 
 _compiled: dict[Callable[..., Any], Any] = {}
-_locks: dict[int, threading.Lock] = {}  # by process: a forked child may inherit one that is held
+_locks: dict[int, threading.Lock] = {}  # Each process has its own, since a forked child may inherit a held lock.
 
 
 def cache_folder() -> Path:
@@ -42,7 +42,7 @@ def cache_folder() -> Path:
 
 
 def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path:
-    """A name for this CPU, these versions and this source code, so nothing stale or foreign is run."""
+    """Return a file name that depends on the CPU, the versions and the source, so that stale code is never run."""
     versions = (numba.__version__, llvmlite.__version__, sys.version)
     target = (FEATURES, numba.config.CPU_NAME, versions, function.__qualname__, signature)
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
@@ -56,7 +56,7 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
     """
     signature, compiled = tuple(map(numba.typeof, arguments)), numba.njit(**OPTIONS)(function)
     file = cache_file(function, signature)
-    with contextlib.suppress(Exception):  # a missing file, or a Numba whose private parts have changed
+    with contextlib.suppress(Exception):  # The file may be missing, or Numba's private parts may have changed.
         checksum, _, code = file.read_bytes().partition(b"\n")
         if checksum == sha256(code).hexdigest().encode():
             add_machine_code(compiled, code)

@@ -54,12 +54,12 @@ def _gelu(x: Any) -> Any:
 
 @kernel
 def activate(wide: Any, size: int, gated: bool, activation: int, target: Any) -> None:
-    """The activation of wide[:size], times wide[size:] if gated."""
+    """Compute the activation of wide[:size], times wide[size:] if gated."""
     for index in range(0, size, LANES):
         x = load(wide, (index,), LANES)
         if activation == GELU:
             activated = _gelu(x)
-        else:  # both are x · sigmoid(something)
+        else:  # SiLU and GELU's tanh approximation both have the form x · sigmoid(inner).
             inner = x * (1.5957691216 + 0.0713548163 * x * x) if activation == GELU_TANH else x
             activated = x / (1.0 + exp(0.0 - inner))
         store(target, (index,), activated * load(wide, (size + index,), LANES) if gated else activated)
@@ -67,7 +67,7 @@ def activate(wide: Any, size: int, gated: bool, activation: int, target: Any) ->
 
 @kernel
 def round_to_int8(source: Any, target: Any) -> np.float32:
-    """As KVCache.update stores a key or a value. Returns the scale."""
+    """Quantise a key or a value, as KVCache.update does. Returns the scale."""
     peak = np.float32(1e-30)
     for value in source:
         peak = max(peak, abs(value))

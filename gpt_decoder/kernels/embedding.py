@@ -9,7 +9,7 @@ from .weights import GROUP, PLANES, TILE, Matrices
 
 
 def unpack_rows(matrices: Matrices, rows: Any, outputs: Any) -> None:
-    """Rows of the first layer's matrix, as float32: each step of weights.write_matrix, undone."""
+    """Dequantise these rows of the first layer's matrix, by undoing each step of weights.write_matrix."""
     for index in range(len(rows)):
         tile, lane = divmod(rows[index], TILE)
         for group in range(matrices.scales.shape[2]):
@@ -19,7 +19,7 @@ def unpack_rows(matrices: Matrices, rows: Any, outputs: Any) -> None:
                     byte = matrices.values[0, turn % PLANES, tile, group, turn // PLANES, lane, place]
                     outputs[index, start + 4 * turn + place] = np.float32(byte) - np.float32(128)
             values = load(outputs, (index, start), GROUP)
-            for _ in range(6):  # log2(GROUP) butterflies multiply by HADAMARD
+            for _ in range(6):  # log2(GROUP) butterflies are a multiplication by HADAMARD.
                 values = butterfly(values)
             scale = np.int32(np.int32(matrices.scales[0, tile, group, lane]) << 16).view(np.float32)
             store(outputs, (index, start), values * scale * load(matrices.input_scales, (0, start), GROUP))

@@ -1,4 +1,4 @@
-"""Every private part of Numba that we lean on. tests/test_private_parts.py says when one has changed."""
+"""Every private part of Numba that we use. tests/test_private_parts.py fails when one of them changes."""
 
 import pickle
 from typing import Any

@@ -20,7 +20,7 @@ from .compiling import cache_folder
 from .packing import Weights
 from .weights import TILE, Matrices, round_up
 
-ALIGNMENT = 16384  # also the room for the header
+ALIGNMENT = 16384  # This is also the room for the header.
 DEFAULT_GIGABYTES = 10
 
 
@@ -32,7 +32,7 @@ def budget() -> float:
 
 
 def file_for(model: Path, code: list[Path], bits: int) -> Path:
-    """A name for this very revision of a model's folder, and for the format that this code gives it."""
+    """Return a file name that changes if the model's files change, or the code that packs them."""
     files = sorted(file for file in model.iterdir() if file.suffix in (".safetensors", ".json", ".jinja"))
     stamps = [
         (str(file.resolve()), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files
@@ -42,7 +42,7 @@ def file_for(model: Path, code: list[Path], bits: int) -> Path:
 
 
 def _checksum(arrays: list[np.ndarray]) -> str:
-    """A hash of the sum of each page, which is taken as fast as memory is read."""
+    """Hash the sum of each page. Summing is as fast as memory, while hashing every byte would be slow."""
     digest = sha256()
     for array in arrays:
         data, whole = array.reshape(-1).view(np.uint8), array.nbytes // 4096 * 4096
@@ -65,7 +65,7 @@ def load(file: Path) -> Weights | None:
     except (OSError, ValueError, TypeError, KeyError):
         return None
     with contextlib.suppress(OSError):
-        file.touch()  # the least recently used goes first
+        file.touch()  # Eviction removes the least recently used file first.
     rest: Any = iter(arrays)
     kinds = Weights.__annotations__.values()
     return Weights._make(
@@ -79,7 +79,7 @@ def save(file: Path, weights: Weights) -> None:
     if size > room:
         return
     header = {"arrays": [(array.shape, array.dtype.str) for array in arrays], "checksum": _checksum(arrays)}
-    draft = file.with_suffix(f".{secrets.token_hex(4)}.weights")  # if we are killed, it is evicted like any other
+    draft = file.with_suffix(f".{secrets.token_hex(4)}.weights")  # If we are killed, eviction removes it later.
     with contextlib.suppress(OSError):
         try:
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -17,22 +17,22 @@ class Weights(NamedTuple):
     output: Matrices
     cross_query: Matrices
     cross_output: Matrices
-    up: Matrices  # the gate's rows, then up's
+    up: Matrices  # The rows of gate_proj, followed by those of up_proj.
     down: Matrices
     head: Matrices
-    embeddings: Matrices  # empty when they are the head's rows, or are looked up elsewhere
+    embeddings: Matrices  # This is empty if they are tied to the head, or are looked up elsewhere.
     positions: Any  # [context or 0, hidden_size]
-    norms: Any  # [those before each sublayer in turn, then the last; 2 (weight, bias); hidden_size]
-    output_norms: Any  # the same for those after each sublayer, if there are any
+    norms: Any  # [sublayers + 1, 2 (weight, bias), hidden_size]: the norm before each sublayer, then the final norm.
+    output_norms: Any  # The same for the norms after each sublayer, if the model has them.
     head_norms: Any  # [layers or 0, 2 (query, key), 2 (weight, bias), head_dim]
 
 
 def floats_of(tensor: Tensor) -> np.ndarray:
-    return finite(tensor).detach().float().numpy().copy()  # a view would keep the checkpoint's file mapped
+    return finite(tensor).detach().float().numpy().copy()  # A view would follow later changes to the tensor.
 
 
 def block_matrices(config: Any, cross_attention: bool = False) -> dict[str, list[str]]:
-    """For each matrix of Weights that a block has, the linear modules whose rows it stacks."""
+    """For each matrix of a block in Weights, return the linear modules that are fused into it."""
     return {
         "qkv": ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
         "output": ["self_attn.o_proj"],
@@ -44,12 +44,12 @@ def block_matrices(config: Any, cross_attention: bool = False) -> dict[str, list
 
 
 def balance(weight: Tensor, input_squares: np.ndarray) -> np.ndarray:
-    """Input scales that make each input as large as its column of weights, as SmoothQuant and AWQ do.
+    """Return input scales that make each input as large as its column of weights, as SmoothQuant and AWQ do.
 
     A group's rounding error grows with the size of its weights times that of its inputs, and this makes it least.
     """
     weight_squares = sum(np.square(rows.float().contiguous().numpy()).sum(axis=0) for rows in weight.split(64))
-    # An input that was quiet on the calibration text may not be on another.
+    # An input that was small on the calibration text may be large on another text.
     weights, inputs = (each + 0.1 * np.median(each) + 1e-20 for each in (weight_squares, input_squares))
     scales = (weights / inputs) ** 0.25
     return scales / np.median(scales)

@@ -14,7 +14,7 @@ from .step import Cache
 
 
 class Blocks:
-    """Room for the keys and values of sequences of these lengths, laid end to end. See step.Cache."""
+    """A cache for sequences of these lengths, whose blocks follow each other. See step.Cache."""
 
     def __init__(self, config: Any, layers: int, lengths: np.ndarray, causal: bool) -> None:
         counts = -(-lengths // LANES)
@@ -31,7 +31,7 @@ class Blocks:
 
 
 class Seq2Seq:
-    """Each call runs on its caller's thread alone: the matrices are small, so threads do better to share out texts."""
+    """Each call runs on its caller's thread alone: the matrices are small, so each thread takes other texts."""
 
     @torch.no_grad()
     def __init__(self, model: Any) -> None:
@@ -46,12 +46,12 @@ class Seq2Seq:
         self.config = self.decoder.config
         table, convolution = model.encoder.embed_tokens.weight, model.encoder.convolution
         self.source_embeddings, self.target_embeddings = floats_of(table), floats_of(model.decoder.embed_tokens.weight)
-        # What each token adds to the convolution, at each offset. A last row of zeros stands for beyond a text's ends.
+        # What each token adds to the convolution, at each offset. A last row of zeros is the padding.
         self.shares = floats_of(functional.pad(table, (0, 0, 0, 1)) @ convolution.weight.permute(2, 1, 0))
         self.convolution_bias = floats_of(convolution.bias)
 
     def start(self, sources: Sequence[list[int]], capacity: int) -> Callable[[np.ndarray], np.ndarray]:
-        """Read the sources. The result, called up to `capacity` times, takes a token for each and gives the logits."""
+        """Encode the sources. Returns a function from one token for each text to the next logits (`capacity` calls)."""
         config, count = self.config, len(sources)
         lengths = np.array([len(source) for source in sources], np.int64)
         if not count or min(lengths) < 1 or max(*lengths, capacity) > config.max_position_embeddings:
@@ -78,7 +78,7 @@ class Seq2Seq:
         return token_ids
 
     def _encode(self, token_ids: np.ndarray, lengths: np.ndarray) -> Blocks:
-        """From sources laid end to end, with no padding, to their keys and values for cross-attention."""
+        """Return the keys and values for cross-attention. The sources are concatenated, with no padding."""
         config, rows = self.config, np.arange(len(lengths)).repeat(lengths)
         positions = np.arange(len(rows)) - (lengths.cumsum() - lengths)[rows]
         convolved = self.convolution_bias

@@ -1,6 +1,8 @@
 """Calling the compiled step for a packed stack of blocks. In PyTorch: model.stack.Stack."""
 
+import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,22 +16,34 @@ from .matmul import empty_activations
 from .packing import Weights
 from .step import Batch, Cache, Model, step
 from .team import run_together
-from .weights import Matrices
+from .weights import Matrices, round_up
 
 NONE = np.empty(0, np.int64)
 NO_CACHE = Cache(0, 0, 0, NONE.reshape(0, 2), NONE.reshape(0, 0, 0), NONE)
+REUSED_ROWS = 8  # Steps of up to this many tokens are so short that allocating their buffers would be noticed.
 
 
 def _aligned(rows: int, columns: int) -> np.ndarray:
-    """Float32 rows that start on a cache line, so that no vector straddles two."""
+    """Return float32 rows that start on a line of the CPU's cache, so that no vector lies across two lines."""
     spare = np.empty(rows * columns + 16, np.float32)
     start = -spare.ctypes.data % 64 // 4
     return spare[start : start + rows * columns].reshape(rows, columns)
 
 
+def _new_buffers(rows: int, inputs: int, outputs: int, scores: tuple[int, int, int]) -> tuple[Any, ...]:
+    """Return the last four fields of step.Batch, which hold nothing from one step to the next."""
+    for_scores = _aligned(scores[0] * scores[1], scores[2]).reshape(scores)
+    return _aligned(rows, outputs + LANES), _aligned(rows, inputs), empty_activations(rows, inputs), for_scores
+
+
+@lru_cache(maxsize=16)
+def _reused_buffers(thread: int, sizes: Any) -> tuple[Any, ...]:
+    return _new_buffers(*sizes)
+
+
 class Stack:
     def __init__(self, config: Any, weights: Weights, threads: int) -> None:
-        # A plain copy: a transformers config is slow to read, and every step reads it.
+        # We keep a plain copy of the config, because every step reads it and transformers' class is slow to read.
         self.config, self.threads = SimpleNamespace(**config.to_dict(), long_text_from=config.long_text_from), threads
         layers = range(len(weights.qkv.values))
         # Layers with the same window share a rotation.
@@ -41,6 +55,7 @@ class Stack:
             shape
         )
         self.gains = np.array([gain for _, gain in tables[0]], np.float32).reshape(-1, 1, 1)
+        self.rotation_table = np.empty((1, 0), np.float32)  # [short or long text, positions, kinds, 2, rotated pairs]
         self.model = Model(
             weights=weights,
             windows=np.array([config.window_of(layer) for layer in layers], np.int64),
@@ -78,7 +93,7 @@ class Stack:
         own: Cache,
         cross: Cache = NO_CACHE,
     ) -> np.ndarray:
-        """The head's outputs for the `wanted` tokens. See step.Batch. The caller has checked every index."""
+        """Return the head's outputs for the `wanted` tokens. See step.Batch. The caller has checked every index."""
         batch = self._batch(embedded, positions, sequences, wanted, own, cross, text_lengths)
         run_together(lambda counters, thread: self.step(self.model, batch, counters, thread), self.threads)
         return batch.logits
@@ -97,21 +112,26 @@ class Stack:
         hidden = embedded * np.float32(config.embedding_multiplier)
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
-        is_long = (text_lengths[sequences] >= config.long_text_from).astype(int) if config.long_text_from else 0
-        angles = positions.astype(np.float32)[:, None, None, None] * self.frequencies[is_long]
         group_heads = model.heads // model.key_value_heads
-        longest = (max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES
-        return Batch(
-            hidden=hidden,
-            positions=positions,
-            sequences=sequences,
-            own=own,
-            cross=cross,
-            rotations=np.ascontiguousarray(np.concatenate((np.cos(angles), np.sin(angles)), axis=2) * self.gains),
-            wanted=np.array(wanted, np.int64),
-            logits=_aligned(len(wanted), model.weights.head.biases.shape[1]),
-            wide=_aligned(count, self.outputs + LANES),
-            floats=_aligned(count, self.inputs),
-            quantised=empty_activations(count, self.inputs),
-            scores=_aligned(self.threads * group_heads, longest).reshape(self.threads, group_heads, longest),
+        longest = round_up((max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES, 256)
+        sizes = (count, self.inputs, self.outputs, (self.threads, group_heads, longest))
+        # The key holds the thread, because two threads may run this stack at once and must not share buffers.
+        buffers = _reused_buffers(threading.get_ident(), sizes) if count <= REUSED_ROWS else _new_buffers(*sizes)
+        rotations = self._rotations(positions, text_lengths, sequences)
+        logits = _aligned(len(wanted), model.weights.head.biases.shape[1])
+        return Batch(hidden, positions, sequences, own, cross, rotations, np.array(wanted, np.int64), logits, *buffers)
+
+    def _rotations(self, positions: np.ndarray, text_lengths: np.ndarray, sequences: np.ndarray) -> np.ndarray:
+        """Look up the cosines and sines of each token, in a table that doubles when a position is beyond its end."""
+        table, needed, threshold = (
+            self.rotation_table,
+            max(positions.tolist(), default=0) + 1,
+            self.config.long_text_from,
         )
+        if needed > table.shape[1]:
+            frequencies = self.frequencies[: 2 if threshold else 1, None]
+            angles = np.arange(2 * needed, dtype=np.float32)[:, None, None, None] * frequencies
+            table = self.rotation_table = np.concatenate((np.cos(angles), np.sin(angles)), axis=3) * self.gains
+        if threshold:
+            return np.ascontiguousarray(table[(text_lengths[sequences] >= threshold).astype(int), positions])
+        return table[0].take(positions, axis=0)

@@ -14,7 +14,7 @@ from .vectors import array_at
 
 # A block's phases, in order, and then the two that follow the last block.
 NORM, QKV, WRITE_CACHE, ATTEND, GATHER, OUTPUT = range(6)
-CROSS_NORM, CROSS_QUERY, CROSS_ATTEND, CROSS_GATHER, CROSS_OUTPUT = range(6, 11)  # only after an encoder
+CROSS_NORM, CROSS_QUERY, CROSS_ATTEND, CROSS_GATHER, CROSS_OUTPUT = range(6, 11)  # Only a seq2seq model has these.
 MLP_NORM, UP, ACTIVATE, DOWN = range(11, 15)
 FINAL_NORM, HEAD = range(15, 17)
 
@@ -39,8 +39,8 @@ class Model(NamedTuple):
 class Cache(NamedTuple):
     """Blocks of keys and values: [blocks, layers in a block, 2 (key, value), key/value heads, LANES, head_dim]."""
 
-    states: int  # their address
-    scales: int  # for int8 states, the address of one float32 for each key and value; otherwise 0
+    states: int  # The address of the keys and values.
+    scales: int  # The address of their float32 scales if they are int8, and otherwise 0.
     block_layers: int
     places: Any  # [layers, 2]: which of a sequence's tables a layer uses, and its place in a block
     tables: Any  # [sequences, tables, blocks]: the blocks that hold each sequence
@@ -54,13 +54,13 @@ class Batch(NamedTuple):
     positions: Any  # [tokens]
     sequences: Any  # [tokens]: its index in the caches' tables
     own: Cache
-    cross: Cache  # the encoder's output; with no tables if there is no encoder
+    cross: Cache  # The encoder's keys and values. It has no tables if there is no encoder.
     rotations: Any  # [tokens, kinds, 2 (cos, sin), rotated pairs]
-    wanted: Any  # the tokens whose logits are wanted, each once
+    wanted: Any  # The indices of the tokens whose logits are wanted.
     logits: Any  # [wanted, vocabulary]
-    wide: Any  # the outputs of the latest matrix product
-    floats: Any  # the inputs of the next one...
-    quantised: Activations  # ...and the same in int8
+    wide: Any  # The outputs of the latest matrix product.
+    floats: Any  # The inputs of the next matrix product.
+    quantised: Activations  # The same inputs, in int8.
     scores: Any  # [threads, query heads for one key/value head, longest sequence]
 
 
@@ -77,7 +77,7 @@ def _pages(model: Model, cache: Cache, sequence: int, layer: int, kind: int, hea
 
 @kernel
 def _write_cache(model: Model, batch: Batch, layer: int, token: int) -> None:
-    """Give the token's queries and keys their position, and write its keys and values to the cache."""
+    """Apply RoPE to the token's queries and keys, and write its keys and values to the cache."""
     shape, norms = (model.heads + 2 * model.key_value_heads, model.head_dim), model.weights.head_norms
     heads = array_at(batch.wide[token].ctypes.data, shape, np.float32)
     for head in range(model.heads + model.key_value_heads):
@@ -122,7 +122,7 @@ def _attend_as(
 
 @kernel
 def _attend(model: Model, batch: Batch, cache: Cache, layer: int, task: int, thread: int) -> None:
-    head, token = divmod(task, len(batch.hidden))  # head by head, so that its keys stay in the CPU's cache
+    head, token = divmod(task, len(batch.hidden))  # We go head by head, so that the keys stay in the CPU's cache.
     if cache.scales:
         _attend_as(model, batch, cache, layer, token, head, batch.scores[thread], np.int8)
     else:
@@ -202,12 +202,13 @@ def _task_count(model: Model, batch: Batch, phase: int) -> int:
     if phase == HEAD:
         return 16 * threads
     if _multiplies(phase):
-        return threads if tokens < 16 else 3 * threads  # long runs of weights stream best; short ones share best
+        # Memory is fastest on long runs of weights. With many tokens, smaller tasks balance the threads better.
+        return threads if tokens < 16 else 3 * threads
     return min(tokens, threads)
 
 
 def step(model: Model, batch: Batch, counters: Any, thread: int) -> bool:
-    """Work on the step beside the other threads. False means that the wait for one timed out: call again."""
+    """Work on the step beside the other threads. Returns False if a wait timed out; the caller then calls again."""
     layers, end = len(model.windows), 0
     for layer in range(layers + 1):
         for phase in range(NORM, FINAL_NORM) if layer < layers else range(FINAL_NORM, HEAD + 1):

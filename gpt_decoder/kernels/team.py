@@ -20,13 +20,13 @@ from numba.extending import intrinsic
 
 from .compiling import inlined
 
-CLAIMED, FINISHED = 0, 16  # places of the two counters, a cache line apart
-MAX_SPINS = 400_000  # reads of a counter, a fraction of a millisecond in all, before a thread gives up its core
-MOST_THREADS = 8  # a step is limited by memory, which a few cores saturate
+CLAIMED, FINISHED = 0, 16  # The indices of the two counters, which are on different lines of the CPU's cache.
+MAX_SPINS = 400_000  # A waiting thread reads the counter this many times (under 1 ms) before it gives up its core.
+MOST_THREADS = 8  # Memory bandwidth limits a step, and a few cores are enough to use all of it.
 
 
 def thread_count() -> int:
-    """The physical cores that we may use, within any container quota, unless GPT_DECODER_THREADS says otherwise."""
+    """Return GPT_DECODER_THREADS, or else the number of physical cores that a container's quota lets us use."""
     setting = os.environ.get("GPT_DECODER_THREADS")
     if not setting:
         return min(cpu_count(only_physical_cores=True), cpu_count(), MOST_THREADS)
@@ -70,7 +70,7 @@ def _count_up(counters: Any, place: int, limit: int) -> int:
 
 @inlined
 def claim_task(counters: Any, end: int) -> int:
-    """The number of a task below `end` that is now this thread's alone, or -1 if none is left."""
+    """Take a task below `end` for this thread alone. Returns its number, or -1 if none is left."""
     return _count_up(counters, CLAIMED, end)
 
 
@@ -81,7 +81,7 @@ def finish_task(counters: Any, end: int) -> None:
 
 @inlined
 def wait_for_tasks(counters: Any, end: int) -> bool:
-    """Whether all tasks below `end` finished within MAX_SPINS."""
+    """Return True if all tasks below `end` finished within MAX_SPINS."""
     spins = 0
     while _read(counters, FINISHED) < end and spins < MAX_SPINS:
         spins += 1
@@ -95,7 +95,7 @@ def _help(jobs: SimpleQueue[Callable[[], None]]) -> None:
 
 @cache
 def _helper(thread: int, process: int) -> SimpleQueue[Callable[[], None]]:
-    """Where to give a helper work. It sleeps between steps. A forked process inherits no threads, and gets its own."""
+    """Start a helper thread, once for each process, and return its queue of jobs. It sleeps between steps."""
     jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
     Thread(target=_help, args=(jobs,), name=f"kernel-{thread}", daemon=True).start()
     return jobs
@@ -107,12 +107,12 @@ def run_together(work: Callable[[Any, int], bool], threads: int) -> None:
 
     def take_part(thread: int) -> None:
         while not work(counters, thread):
-            time.sleep(0)  # the thread with the unfinished task may need this very core
+            time.sleep(0)  # The thread that has the unfinished task may need this core.
 
     try:
         for thread in range(1, threads):
             _helper(thread, os.getpid()).put(partial(take_part, thread))
         take_part(0)
-    except BaseException:  # Ctrl-C: no helper may go on writing to a cache that the caller will reuse or free
+    except BaseException:  # After Ctrl-C, we finish the step. Otherwise a helper could write to a freed cache.
         take_part(0)
         raise

@@ -47,7 +47,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 def _pick(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
-    """Chosen lanes of the two vectors laid end to end."""
+    """Concatenate the two vectors, and return the chosen lanes."""
     lanes = list(lanes)
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(INT32, len(lanes)), lanes))
 
@@ -153,7 +153,7 @@ def _power_of_two(builder: Any, exponents: Any) -> Any:
 
 
 rounded = _unary(_round)
-butterfly = _unary(_butterfly)  # the sums of neighbouring lanes, then their differences
+butterfly = _unary(_butterfly)  # It gives the sums of neighbouring lanes, then their differences.
 power_of_two = _unary(_power_of_two)
 total = _reduce(lambda builder, left, right: builder.fadd(left, right))
 largest = _reduce(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
@@ -162,7 +162,7 @@ largest = _reduce(lambda builder, left, right: builder.select(builder.fcmp_order
 @inlined
 def exp(x: Any) -> Any:
     """e^x = 2^n e^r, where n is whole and r is small enough for a short Taylor series."""
-    x = minimum(maximum(x, -60.0), 60.0)  # smaller results would become subnormal numbers, which are slow
+    x = minimum(maximum(x, -60.0), 60.0)  # Smaller results would be subnormal numbers, which are slow.
     n = rounded(x * 1.4426950409)
     r = x - n * 0.6931471806
     return power_of_two(n) * (
@@ -172,7 +172,7 @@ def exp(x: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def filled(typing: Any, value: Any, lanes: Any) -> Any:
-    """`value` in every lane: int32 lanes for an integer, and otherwise float32."""
+    """Return a vector with `value` in every lane. The lanes are int32 for an integer, and otherwise float32."""
     vector = Vector(lanes.literal_value, floating=isinstance(value, types.Float))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -215,7 +215,7 @@ def unrolled(typing: Any, count: Any, body: Any, arguments: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """`lanes` numbers from array[index] onwards, as float32. int16 stands for bfloat16, which NumPy lacks."""
+    """Load `lanes` numbers from array[index] onwards, as float32. int16 stands for bfloat16, which NumPy lacks."""
     vector = Vector(lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -245,7 +245,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load_bytes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """Four bytes into each lane, untouched."""
+    """Load four bytes into each lane, with no conversion."""
     vector = Vector(lanes.literal_value, floating=False)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -297,7 +297,7 @@ def _dot_centred_with_sdot(builder: Any, sums: Any, unsigned: Any, signed: Any) 
 
 
 def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """In 16-bit pairs, a pattern that LLVM turns into a multiply-and-add instruction where there is one."""
+    """Multiply in 16-bit pairs, a pattern that LLVM turns into a multiply-and-add where the CPU has one."""
     count = 2 * sums.type.count
     halves, words = ir.VectorType(INT16, count), ir.VectorType(INT32, count)
     unsigned, signed, eight = builder.bitcast(unsigned, halves), builder.bitcast(signed, halves), ir.Constant(halves, 8)
@@ -310,7 +310,7 @@ def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 
 def _each_half(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
-    """A vector of sums is two registers wide on x86, and four on Arm."""
+    """Apply an instruction to each half of the vectors, which are two registers wide on x86 and four on Arm."""
     count = vectors[0].type.count
     halves = (range(count // 2), range(count // 2, count))
     first, second = (emit(*(_pick(builder, vector, vector, lanes) for vector in vectors)) for lanes in halves)

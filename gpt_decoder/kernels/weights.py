@@ -15,20 +15,20 @@ from torch.nn import functional
 from .compiling import DOT_PRODUCT
 
 GROUP = 64
-TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # outputs computed together: two registers of sums
-PLANES = 4  # a matrix is dealt out to four places, from which a core reads a fifth faster than from one
-WEIGHTS_AT_ONCE = 2**17  # while packing, so that they stay in the CPU's cache
-INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # tried for each group, as shares of its root mean square
+TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # This many outputs are computed together, in two registers.
+PLANES = 4  # A matrix is interleaved over four regions of memory, because a core reads four streams faster than one.
+WEIGHTS_AT_ONCE = 2**17  # Packing takes this many at a time, so that they stay in the CPU's cache.
+INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # Each group tries these steps, as shares of its root mean square.
 
-# Symmetric, and HADAMARD @ HADAMARD is GROUP times the identity.
+# This matrix is symmetric, and HADAMARD @ HADAMARD is GROUP times the identity.
 HADAMARD = np.array([[(-1) ** (i & j).bit_count() for j in range(GROUP)] for i in range(GROUP)], np.float32)
 
 
 class Matrices(NamedTuple):
     """The same matrix of every layer, padded with zeros, and laid out in the very order that the kernel reads it."""
 
-    # uint8 [layers, PLANES, tiles, groups, rounds, TILE, 4]. A group's inputs are taken four at a time, from each plane
-    # in turn. In int8 there are 4 rounds, and a byte is the value plus 128. In int4 there are 2, and a byte is two
+    # uint8 [layers, PLANES, tiles, groups, laps, TILE, 4]. A group's inputs are taken four at a time, from each plane
+    # in turn. In int8 there are 4 laps, and a byte is the value plus 128. In int4 there are 2, and a byte is two
     # values plus 7.5: its low half is for the group's first 32 inputs, and its high half for the others.
     values: Any
     scales: Any  # bfloat16 held as int16 [layers, tiles, groups, TILE]
@@ -41,7 +41,7 @@ def round_up(size: int, multiple: int) -> int:
 
 
 def finite(weights: Tensor) -> Tensor:
-    """Rounding to an integer would turn a NaN into some number, without a word."""
+    """Refuse NaN and infinity, which rounding would silently turn into ordinary integers."""
     if not weights.isfinite().all():
         raise ValueError("The model's weights are damaged: some are not finite numbers.")
     return weights
@@ -53,7 +53,7 @@ def empty_matrices(layers: int, outputs: int, inputs: int, bits: int = 8) -> Mat
     return Matrices(
         torch.empty(
             layers, PLANES, *shape[1:], bits // 2, TILE, 4, dtype=torch.uint8
-        ).numpy(),  # PyTorch aligns this to a cache line
+        ).numpy(),  # PyTorch aligns this to a line of the CPU's cache.
         np.empty((*shape, TILE), np.int16),
         np.zeros((layers, outputs), np.float32),
         np.ones((layers, inputs), np.float32),
@@ -82,13 +82,13 @@ def write_matrix(matrices: Matrices, layer: int, weight: Tensor) -> None:
 
 
 def _round_to_int4(groups: Tensor) -> tuple[Tensor, Tensor]:
-    """Sixteen even levels. Each group takes the step that leaves it the least error, even if that clips its largest."""
+    """Round to 16 evenly spaced levels. Each group takes the step with the least error, even if that clips values."""
     size = groups.square().mean(dim=-1, keepdim=True).sqrt().clamp_min(1e-20)
     scales, best = size, torch.zeros_like(size)
     for share in INT4_STEPS:
         levels = (groups / (share * size)).floor_().clamp_(-8, 7).add_(0.5)
         match, energy = (levels * groups).sum(dim=-1, keepdim=True), levels.square_().sum(dim=-1, keepdim=True)
-        fitted = match / energy  # the least-squares step for these levels
+        fitted = match / energy  # This is the least-squares step for these levels.
         scales, best = torch.where(fitted * match > best, fitted, scales), torch.maximum(best, fitted * match)
     scales = scales.bfloat16()
     low, high = (groups / scales.float()).floor_().clamp_(-8, 7).add_(8).chunk(2, dim=-1)

@@ -13,12 +13,12 @@ from ..text.prompts import control_tokens
 from .streamed_model import StreamedLinear, streamed_model
 from .threads import map_on_threads
 
-TEXT_FILE = Path(__file__).with_name("calibration.txt")  # four passages, written for this purpose
+TEXT_FILE = Path(__file__).with_name("calibration.txt")  # It holds four passages, written for this purpose.
 PASSAGE_TOKENS = 144
 
 
 def calibration_batches(config: Any, tokenizer: Any) -> list[Tensor]:
-    """Each passage is read from its start, because a text's first token has huge activations that must be seen."""
+    """Each passage starts at position 0, because calibration must see the first token's huge activations."""
     controls = [token for token in control_tokens(tokenizer) if token in str(tokenizer.chat_template)]
     *texts, conversation = TEXT_FILE.read_text(encoding="utf-8").split("=====\n")
     texts.append("".join(map("".join, zip(cycle(controls or [""]), conversation.splitlines(keepends=True)))))
@@ -30,7 +30,7 @@ def calibration_batches(config: Any, tokenizer: Any) -> list[Tensor]:
 def measure_inputs(
     config: Any, weights: Mapping[str, Tensor], tokenizer: Any, progress: Callable[[float], None]
 ) -> dict[str, np.ndarray]:
-    """For each linear module, by name, the mean square of each of its inputs."""
+    """For each linear module, by name, return the mean square of each of its inputs."""
     batches = calibration_batches(config, tokenizer)
     jobs = [(batch, streamed_model(config, weights), dict[str, np.ndarray]()) for batch in batches]
 

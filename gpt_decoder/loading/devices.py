@@ -29,13 +29,13 @@ def warn_of_fallback(device: torch.device, problem: object) -> None:
 
 
 def gpu_is_usable(device: torch.device, needed_bytes: int) -> bool:
-    """An old driver, or a GPU that this build of PyTorch has no code for, shows only when something is computed."""
+    """Try a small computation, because an old driver or an unsupported GPU fails only then."""
     try:
         free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else needed_bytes
         if free < needed_bytes:
             raise RuntimeError(f"the model needs {needed_bytes / 1e9:.1f} GB, and it has {free / 1e9:.1f} GB free.")
         torch.ones(2, device=device).sum().item()
-    except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
+    except (RuntimeError, AssertionError) as error:  # A PyTorch built without CUDA raises AssertionError.
         warn_of_fallback(device, error)
         return False
     return True

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
-WORKING_SHARE = 1.1  # loading, and then running, need a little more than the weights
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # These numbers come from glibc's malloc.h.
+WORKING_SHARE = 1.1  # Loading and running need a little more memory than the weights.
 # A container's limit, its usage, and the line of memory.stat for file pages that it could drop: cgroup v2, then v1.
 CGROUPS = {
     "/sys/fs/cgroup": ("memory.max", "memory.current", "file"),
@@ -26,10 +26,10 @@ class NotEnoughMemory(OSError):
 
 
 def free_memory() -> int:
-    """Bytes, within a container's limit if there is one."""
+    """Return the free bytes, within the container's limit if there is one."""
     free = psutil.virtual_memory().available
     for folder, (limit, usage, droppable) in CGROUPS.items():
-        with contextlib.suppress(OSError, ValueError, KeyError):  # no such file, or a limit of "max"
+        with contextlib.suppress(OSError, ValueError, KeyError):  # The file may be missing, or the limit may be "max".
             statistics = dict(line.split() for line in Path(folder, "memory.stat").read_bytes().splitlines())
             used = int(Path(folder, usage).read_bytes()) - int(statistics[droppable.encode()])
             free = min(free, int(Path(folder, limit).read_bytes()) - used)
@@ -46,14 +46,14 @@ def check_room(name: str, weight_bytes: int) -> None:
 
 
 def return_freed_memory() -> None:
-    """After one large job: loading float weights, or compiling."""
+    """Give freed memory back to the system, after a large job such as loading float weights or compiling."""
     gc.collect()
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def keep_heap_compact() -> None:
-    """For a server. Its threads allocate caches of every size, which would leave gigabytes of holes in their heaps.
+    """Tune malloc for a server, whose threads allocate caches of every size and would fragment gigabytes of heap.
 
     A block of 2 MiB or more gets pages of its own, which go back to the system when it is freed.
     """

@@ -1,4 +1,4 @@
-"""Sharing out whole jobs among threads, each of which has PyTorch to itself."""
+"""Running whole jobs in parallel, each with one PyTorch thread."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,13 +20,13 @@ def map_on_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[R
     try:
         return list(pool.map(work, jobs))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for the jobs
-        torch.set_num_threads(threads)  # the last value set is also the default of threads yet to start
+        pool.shutdown(wait=False, cancel_futures=True)  # After Ctrl-C, we do not wait for the jobs.
+        torch.set_num_threads(threads)  # New threads inherit the last value that was set, so we restore it.
 
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
-    """For many small operations, at each of which a team of threads would stall if the machine were busy."""
+    """Use this for many small operations. On a busy machine, several threads would wait for each other at each one."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
