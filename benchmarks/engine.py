@@ -60,7 +60,7 @@ class Bench:
         """Times the work, in milliseconds, with nothing in the cache."""
 
         def milliseconds() -> float:
-            self.engine.scheduler.cache_is_stale = True
+            self.engine.scheduler.allocator.reset()
             return 1000 * seconds_of(lambda: work(self.engine))
 
         return milliseconds

@@ -84,10 +84,9 @@ def main() -> None:
     rows = [
         [name, *(spread(each[name], 1) if name in each else "none" for each in speeds.values())] for name in engines
     ]
-    ratios = [
-        min(ratio(each[ours], each[name]) for name in each if name not in (ours, EARLIER)) for each in speeds.values()
-    ]
-    rows.append(["Ours over the fastest other", *(f"{value:.2f}" for value in ratios)])
+    if others := engines.keys() - {ours, EARLIER}:
+        ratios = [min(ratio(each[ours], each[name]) for name in others & each.keys()) for each in speeds.values()]
+        rows.append(["Ours over the fastest other", *(f"{value:.2f}" for value in ratios)])
     if EARLIER in engines:
         rows.append(["Ours over the earlier", *(f"{ratio(each[ours], each[EARLIER]):.2f}" for each in speeds.values())])
     if REFERENCE in engines:

@@ -36,7 +36,7 @@ class Ours:
 
         batch, length = Batch(), len(token_ids)
         batch.add(token_ids, 0, self.engine.storage.layout.consecutive_table(length), length, wanted=length)
-        self.engine.scheduler.cache_is_stale = True  # this writes over the pool's blocks
+        self.engine.scheduler.allocator.reset()  # This batch writes over the pool's blocks.
         return self.engine.scheduler.forward(batch)
 
     def greedy_texts(self, prompts: list[Tokens], count: int) -> dict[str, list[Tokens]]:

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from huggingface_hub import constants
-from measuring import SMOLLM2, SMOLLM3, in_turns, machine, print_table, ratio, seconds_of, spread
+from measuring import GRANITE, SMOLLM2, SMOLLM3, in_turns, machine, print_table, ratio, seconds_of, spread
 
 from gpt_decoder.kernels.compiling import cache_folder
 
@@ -54,6 +54,7 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=("memory", "time"), default=["memory", "time"])
     parts, program = parser.parse_args().parts, str(Path(sys.executable).with_name("gpt-decoder"))
     first_token = [program, "generate", "Bonjour", "--max-new-tokens", "1", "--model"]
+    import_torch = [sys.executable, "-c", "import torch"]
     print(machine())
     if not any(cache_folder().glob("*.kernel")):
         subprocess.run([*first_token, SMOLLM2], check=True, capture_output=True)
@@ -73,7 +74,9 @@ if __name__ == "__main__":
         print_table(
             ["Seconds", "Measured", "Baseline", "Ratio"],
             [
-                compared("`--help`, over `import torch`", [program, "--help"], [sys.executable, "-c", "import torch"]),
+                compared("`--help`, over `import torch`", [program, "--help"], import_torch),
+                compared("A first token from Granite, over `import torch`", [*first_token, GRANITE], import_torch),
+                compared("One date, over `import torch`", [program, "dates", "3 mars 2021"], import_torch),
                 compared(
                     "A second start to the first token: SmolLM3, over SmolLM2-135M",
                     [*first_token, SMOLLM3],

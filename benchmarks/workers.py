@@ -18,7 +18,7 @@ EARLIER, Q4_K_M = "gpt-decoder, earlier", "llama.cpp, Q4_K_M"
 ENGINES: dict[str, tuple[str, list[dict[str, Any]]]] = {
     US: ("Ours", [{"weights": "int8", "draft": "off"}]),
     OUR_INT4: ("Ours", [{"weights": "int4", "draft": "off"}]),
-    EARLIER: ("Ours", [{"weights": "int8"}]),  # the checkout that EARLIER_CHECKOUT names
+    EARLIER: ("Ours", [{"weights": "int8", "draft": "off"}]),  # EARLIER_CHECKOUT names its folder.
     REFERENCE: ("Transformers", [{}]),
     "llama.cpp": ("LlamaCpp", [{"flash_attention": False}, {"flash_attention": True}]),
     Q4_K_M: ("LlamaCpp", [{"flash_attention": each, "kind": "q4_k_m"} for each in (False, True)]),

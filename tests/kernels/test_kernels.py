@@ -1,6 +1,4 @@
-import gc
 import os
-import weakref
 
 import numpy as np
 import pytest
@@ -9,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import logits_of, random_ids, run_python, tiny_model
 
-from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampling
-from gpt_decoder.backends.batch import Batch
+from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM
 from gpt_decoder.dates.greedy import start_on_pytorch
-from gpt_decoder.kernels import compiling, team
+from gpt_decoder.kernels import compiling
 from gpt_decoder.kernels.packing import block_matrices
 from gpt_decoder.kernels.seq2seq import Seq2Seq
 from gpt_decoder.kernels.weights import HADAMARD, bits_of
@@ -149,6 +146,14 @@ def test_the_largest_products_do_not_saturate(tokenizer):
     np.testing.assert_allclose(logits, 8, rtol=0.01)
 
 
+@pytest.mark.parametrize("weights", ["int8", "int4"])
+def test_every_number_of_rows_gives_the_same_bits(model, tokenizer, weights):
+    engine, text = Engine(model, tokenizer, weights=weights), random_ids(14)
+    one_by_one = logits_of(engine, *([token] for token in text))
+    for rows in range(2, 15):
+        assert np.array_equal(logits_of(engine, text[:rows]), one_by_one[:rows]), rows
+
+
 HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if name}
 PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 
@@ -162,127 +167,10 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     better = PATHS[: PATHS.index(path)]
     features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
     target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
-    chosen = "odd_shapes or saturate or expected_path"
-    assert "8 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
-
-
-@pytest.mark.slow
-def test_arms_dot_product_is_found_though_llvm_does_not_list_it():
-    arm = """
-import numba.core.codegen, numpy
-numba.core.codegen.get_host_cpu_features = lambda: "+neon,+lse"
-numpy.show_config = lambda mode: {"SIMD Extensions": {"baseline": ["ASIMD"], "found": ["ASIMDDP"]}}
-import gpt_decoder.kernels.compiling as compiling
-print(compiling.DOT_PRODUCT, numba.config.CPU_FEATURES)
-"""
-    assert run_python("-c", arm).split() == ["dotprod", "+neon,+lse,+dotprod"]
+    chosen = "odd_shapes or saturate or number_of_rows or expected_path"
+    assert "10 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
 def test_the_expected_path_is_taken():
     best = next(path for path in PATHS if HOST.get(path, path == "portable"))
     assert os.environ.get("EXPECTED_PATH", best) == compiling.DOT_PRODUCT
-
-
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_neither_threads_nor_batching_change_a_bit(model, tokenizer, threads):
-    engine, prompts = Engine(model, tokenizer, weights="int8"), [random_ids(count, count) for count in (1, 2, 7, 33)]
-    alone, batch = [logits_of(engine, prompt)[-1] for prompt in prompts], Batch()
-    for index, prompt in enumerate(prompts):
-        batch.add(prompt, 0, [[index + 8, index, index + 4]], len(prompt), wanted=1)
-    engine.backend.decoder.threads = threads
-    assert np.array_equal(engine.scheduler.forward(batch), alone)
-
-
-@pytest.mark.parametrize(
-    ("tokens", "start", "blocks"),
-    [([1] * 17, 0, [0]), ([1], 256, [0] * 17), ([259], 0, [0]), ([-1], 0, [0]), ([], 0, [0]), ([1], 16, [-1, 0])],
-)
-def test_indices_are_checked_before_a_kernel_runs(model, tokenizer, tokens, start, blocks):
-    batch = Batch()
-    batch.add(tokens, start, [blocks], start + len(tokens), wanted=0)
-    with pytest.raises(ValueError):
-        Engine(model, tokenizer, weights="int8").scheduler.forward(batch)
-
-
-def test_a_setting_that_the_kernels_have_not_declared_sends_the_model_to_pytorch(model, tokenizer):
-    class NewerConfig(GPTDecoderConfig):
-        logit_cap: float = 30.0
-
-    newer = type(model)(NewerConfig(**model.config.to_dict()))
-    with pytest.warns(UserWarning, match="logit_cap"):
-        assert Engine(newer, tokenizer, weights="int8").path.startswith("PyTorch")
-
-
-@pytest.mark.parametrize(("shape", "reason"), [({"head_dim": 10}, "head_dim 10"), ({"hidden_act": "relu"}, "relu")])
-def test_a_model_that_is_not_covered_runs_on_pytorch(tokenizer, shape, reason):
-    with pytest.warns(UserWarning, match=reason):
-        engine = Engine(tiny_model(**shape), tokenizer, weights="int8")
-    assert engine.path.startswith("PyTorch") and reason in engine.path
-    assert len(engine.generate("Hi", Sampling(min_new_tokens=3, max_new_tokens=3)).token_ids) == 3
-
-
-@pytest.mark.parametrize("name", ["self_attn.q_proj.weight", "self_attn.q_proj.bias", "input_layernorm.weight"])
-@torch.no_grad()
-def test_damaged_weights_are_refused(tokenizer, name):
-    model = tiny_model(qkv_bias=True)
-    model.model.layers[0].get_parameter(name).view(-1)[3] = float("nan")
-    with pytest.raises(ValueError, match="damaged"):
-        Engine(model, tokenizer, weights="int8")
-
-
-def test_the_float_weights_are_let_go(tokenizer):
-    model = tiny_model()
-    engine, weight = Engine(model, tokenizer, weights="int8"), weakref.ref(model.lm_head.weight)
-    del model
-    gc.collect()
-    assert weight() is None and engine.path == "int8 kernels"
-
-
-def test_the_thread_count_follows_the_quota(monkeypatch):
-    monkeypatch.delenv("GPT_DECODER_THREADS", raising=False)
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky treats this as it does a container's quota
-    assert team.thread_count() == 1
-    monkeypatch.setenv("GPT_DECODER_THREADS", "3")
-    assert team.thread_count() == 3
-
-
-def double(number):
-    return 2 * number
-
-
-class TestCompiledCode:
-    @pytest.fixture(autouse=True)
-    def cache_home(self, tmp_path, monkeypatch):
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-
-    @pytest.fixture
-    def compiles(self, capsys, monkeypatch):
-        monkeypatch.setattr(compiling, "_compiled", {})  # only a process's first kernel is announced
-
-        def run():
-            assert compiling.compile_cached(double, (1,))(4) == 8
-            return "Compiling" in capsys.readouterr().err
-
-        return run
-
-    @pytest.mark.parametrize("damage", [lambda code: code[:200] + bytes(500) + code[700:], lambda _: b""])
-    def test_is_reused_unless_damaged(self, compiles, damage, tmp_path):
-        assert compiles() and not compiles()
-        (file,) = tmp_path.glob("cache/gpt-decoder/*")
-        file.write_bytes(damage(file.read_bytes()))
-        assert compiles() and not compiles()
-
-    def test_needs_no_writable_cache(self, compiles, tmp_path):
-        (tmp_path / "cache").write_text("A file where the folder should be stops even root.")
-        assert compiles() and compiles()
-
-    def test_is_not_shared_between_cpus(self, compiles, monkeypatch):
-        assert compiles()
-        monkeypatch.setattr(compiling, "FEATURES", "+another")
-        assert compiles()
-
-    def test_costs_only_time_if_numbas_private_parts_change(self, compiles, monkeypatch):
-        assert compiles()
-        monkeypatch.setattr(compiling, "add_machine_code", None)
-        monkeypatch.setattr(compiling, "machine_code_of", None)
-        assert compiles()

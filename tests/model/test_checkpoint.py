@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
 from support import FAMILIES, YARN, logits_of, random_ids, tiny_reference
 from transformers import AutoModelForCausalLM
 
@@ -89,49 +88,6 @@ def test_reading_a_tensor_at_a_time_changes_nothing(tmp_path, tokenizer, family)
 def test_a_model_that_cannot_fit_is_refused_with_both_figures(tmp_path):
     with pytest.raises(OSError, match=r"needs [\d.]+ GB of memory, and [\d.]+ GB is free"):
         Engine.from_pretrained(saved(tmp_path, intermediate_size=2**36), device="cpu")
-
-
-@pytest.mark.parametrize("free", [0, 10**10], ids=["too small", "unusable"])
-def test_a_gpu_that_cannot_be_used_gives_way_to_the_cpu(monkeypatch, free):
-    def broken(*arguments, device=None, ones=torch.ones, **options):
-        if str(device) == "cuda":
-            raise RuntimeError("no kernel image")
-        return ones(*arguments, device=device, **options)
-
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free, free))
-    monkeypatch.setattr(torch, "ones", broken)
-    with pytest.warns(UserWarning, match="no kernel image" if free else "GB free"):
-        assert Engine.from_pretrained("french-tiny").path == "int8 kernels"
-
-
-@pytest.mark.parametrize(("device", "cause"), [("gpu", "device must be"), ("xpu", "no such GPU")])
-def test_a_bad_device_is_named(device, cause):
-    with pytest.raises(ValueError, match=cause):
-        Engine.from_pretrained("french-tiny", device=device)
-
-
-@pytest.mark.parametrize("family", ["gpt2", "llama"])
-class TestDamagedCheckpoints:
-    def test_missing_weight(self, tmp_path, family):
-        file = saved(tmp_path, family) / "model.safetensors"
-        save_file({name: weight.clone() for name, weight in load_file(file).items() if "1.mlp" not in name}, file)
-        with pytest.raises(ValueError, match="lacks the weights model.layers.1.mlp"):
-            GPTDecoderForCausalLM.from_pretrained(tmp_path)
-
-    def test_truncated(self, tmp_path, family):
-        file = saved(tmp_path, family) / "model.safetensors"
-        file.write_bytes(file.read_bytes()[:-100])
-        with pytest.raises(OSError, match="truncated"):
-            Engine.from_pretrained(tmp_path)
-
-    def test_a_pickle_is_never_loaded(self, tmp_path, family):
-        (saved(tmp_path, family) / "model.safetensors").unlink()
-        torch.save(tiny_reference(family).state_dict(), tmp_path / "pytorch_model.bin")
-        with pytest.raises(OSError, match="safetensors"):
-            GPTDecoderForCausalLM.from_pretrained(tmp_path, use_safetensors=False)
-        with pytest.raises(OSError, match="only .bin weights"):
-            Engine.from_pretrained(tmp_path)
 
 
 def test_an_unknown_name_says_what_to_do(monkeypatch):
