@@ -245,10 +245,11 @@ class Engine:
     def compile_constraint(self, sampling: Sampling) -> Any:
         if not sampling.constraint:
             return None
-        from ..decoding.constraints import compile_grammar  # llguidance is slow to import.
+        from ..decoding.constraints import check_constraint, compile_grammar  # llguidance is slow to import.
         from ..text.grammars import grammar_tokenizer
 
         if self._grammar_tokenizer is None:
+            check_constraint(sampling)  # A bad constraint is refused before the slow step.
             self._grammar_tokenizer = grammar_tokenizer(self.tokenizer, self.config.vocab_size, self.end_tokens)
         return compile_grammar(sampling, self._grammar_tokenizer, control_tokens(self.tokenizer))
 

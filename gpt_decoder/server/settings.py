@@ -37,8 +37,6 @@ def samplings(
     """One for each of the n choices. With no max_tokens, or one that is too large, a reply may fill the room."""
     if any(not 0 <= token < engine.config.vocab_size for token in body.logit_bias):
         raise ApiError(400, f"logit_bias has a token outside 0 to {engine.config.vocab_size - 1}.", "logit_bias")
-    if body.num_beams > 1 and body.n > 1:
-        raise ApiError(400, "Beam search gives one text, so n must be 1.", "n")
     if max_tokens and body.min_tokens > max_tokens:
         raise ApiError(400, f"min_tokens ({body.min_tokens}) is above max_tokens ({max_tokens}).", "min_tokens")
     if (room := room_after(engine, prompt_length, body.num_beams)) < 1:
