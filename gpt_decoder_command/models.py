@@ -3,6 +3,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from .text import declare_documents
+
 PRESETS = ("nano", "tiny")
 SHAPE_FLAGS = ("vocab_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "num_key_value_heads")
 
@@ -98,6 +100,7 @@ def declare_publish(parser: ArgumentParser) -> None:
         choices=("cpu-basic", "zerogpu"),
         help="a free account has only zerogpu (default: what the Space has, or cpu-basic)",
     )
+    declare_documents(space, "they are uploaded too, and every visitor can ask about them")
     space.add_argument("--no-wait", dest="wait", action="store_false", help="do not follow the Space's build")
     for each in (model, space):
         each.add_argument("repo", help="OWNER/NAME on the Hub")

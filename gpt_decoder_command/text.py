@@ -34,6 +34,13 @@ def _declare_engine(parser: ArgumentParser, model: str) -> None:
     parser.add_argument("--draft", help="off, lookup, or a smaller model (default: lookup on the CPU kernels)")
 
 
+def declare_documents(parser: ArgumentParser, meaning: str) -> None:
+    kinds = ".txt, .md, .pdf or .docx files, or folders of them"
+    parser.add_argument(
+        "--documents", nargs="+", action="extend", default=[], metavar="PATH", help=f"{kinds}: {meaning}"
+    )
+
+
 def _declare_sampling(parser: ArgumentParser) -> None:
     for name, (kind, meaning) in SAMPLING_FLAGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help=meaning)
@@ -69,6 +76,7 @@ def declare_app(parser: ArgumentParser) -> None:
     parser.add_argument("--host", help="default: 127.0.0.1; 0.0.0.0 lets other machines in")
     parser.add_argument("--port", type=int, help="default: 7860")
     parser.add_argument("--open", action="store_true", help="open the page in a browser")
+    declare_documents(parser, "every visitor can ask about them")
     parser.set_defaults(run="text:run_app")
 
 
@@ -89,6 +97,7 @@ def declare_chat(parser: ArgumentParser) -> None:
     _declare_engine(parser, CHAT_MODEL)
     parser.add_argument("--system", help="a system prompt")
     parser.add_argument("--think", action="store_true", help="let a reasoning model think before it answers")
+    declare_documents(parser, "answer from them, with a quote")
     _declare_sampling(parser)
     parser.set_defaults(run="chat:run_chat")
 

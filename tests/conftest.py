@@ -122,7 +122,7 @@ def script(app, monkeypatch):
     """
     script = SimpleNamespace(text="Yes.", asked=[], stalls_after=None)
 
-    def reply(name, messages, sampling, options):
+    def reply(name, messages, sampling, options, context=0):
         script.asked.append(SimpleNamespace(messages=messages, sampling=sampling, options=options))
         engine = app.models.engines[app.models.names[0]]
         begun = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""

@@ -18,7 +18,7 @@ class Profile:
     temperature: float = 0.7
     top_p: float = 0.9
     thinks: bool = False
-    system_prompt: dict[str, str] = field(default_factory=dict)  # by language, for a visitor who gives none
+    system_prompt: dict[str, str] = field(default_factory=dict)  # by the reply's language, for a user who gives none
     examples: dict[str, list[str]] = field(default_factory=dict)  # by language
     cpu_weights: str = "auto"  # unless the owner names others
     only_language: str = ""  # if it writes no other

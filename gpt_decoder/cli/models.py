@@ -86,7 +86,13 @@ def run_publish(options: Namespace) -> None:
         lines = publish_model(options.model, options.repo, options.private, options.dry_run, native)
     else:
         lines = publish_space(
-            options.repo, options.model, options.hardware, options.private, options.dry_run, options.wait
+            options.repo,
+            options.model,
+            options.hardware,
+            options.private,
+            options.dry_run,
+            options.wait,
+            options.documents,
         )
     for line in lines:
         print(line, flush=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ..chat.language import with_system_prompt
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..study.comparison import ComparisonRun, strategies
@@ -26,6 +27,7 @@ def run_app(options: Namespace) -> None:
         open_browser=options.open,
         weights=options.weights,
         device=options.device,
+        documents=options.documents,
     )
 
 
@@ -62,8 +64,7 @@ def run_generate(options: Namespace) -> None:
     text = sys.stdin.read().removesuffix("\n") if options.prompt is None else options.prompt
     prompt: Prompt = text
     if options.chat or options.system:
-        system = [{"role": "system", "content": options.system}] if options.system else []
-        prompt = [*system, {"role": "user", "content": text}]
+        prompt = with_system_prompt(options.model, [{"role": "user", "content": text}], options.system)
 
     engine = load_engine(options)
     if options.compare:

@@ -89,4 +89,4 @@ def _shortest_name(file: Path, files: list[Path]) -> str:
     length = 1
     while sum(other.parts[-length:] == file.parts[-length:] for other in files) > 1:
         length += 1
-    return Path(*file.parts[-length:]).as_posix()
+    return Path(*file.parts[-length:]).as_posix().removeprefix(Path(file.anchor).as_posix())

@@ -1,7 +1,7 @@
 """Uploading a model or the app, from a staged folder that holds only what is meant to go."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
@@ -47,6 +47,7 @@ def publish_space(
     private: bool = False,
     dry_run: bool = False,
     wait: bool = True,
+    documents: Sequence[str] = (),
 ) -> Iterator[str]:
     """Without `hardware`, a Space that exists keeps its own. The requirements are always those of its hardware."""
     with _session(repo, dry_run) as folder:
@@ -56,7 +57,7 @@ def publish_space(
                 repo = api.get_full_repo_name(repo)
             current = None if dry_run else current_hardware(api, repo)
         wanted: Any = HARDWARE[hardware] if hardware else current or HARDWARE["cpu-basic"]
-        stage_space(folder, model, wanted, None if dry_run else api)
+        stage_space(folder, model, wanted, None if dry_run else api, documents)
         yield _listing(folder, repo, dry_run)
         if dry_run:
             return
@@ -64,7 +65,7 @@ def publish_space(
         if current not in (None, wanted):  # create_repo does not change the hardware of a Space that exists.
             api.request_space_hardware(url.repo_id, wanted)
             yield f"Its hardware goes from {current} to {wanted}."
-        commit = _upload(folder, url.repo_id, "space", replaced=["gpt_decoder/*", "checkpoints/*", "model/*"])
+        commit = _upload(folder, url.repo_id, "space", ["gpt_decoder/*", "checkpoints/*", "model/*", "documents/*"])
         yield f"Published at {url}"
         if wait:
             follow_build(api, url.repo_id, commit)

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import shutil
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
@@ -12,13 +13,15 @@ from huggingface_hub import HfApi, SpaceCardData
 from huggingface_hub.utils import validate_repo_id
 
 from ..chat.catalog import GRANITE, SMOLLM3, app_model
+from ..documents.collection import Documents
+from ..documents.files import list_files
 from ..loading.downloads import SMALL_FILES
 from ..loading.model_files import DEFAULT_MODEL
 from ..model.shipped import SHIPPED, shipped_file
 from .export import export
 
 HARDWARE = {"cpu-basic": "cpu-basic", "zerogpu": "zero-a10g"}  # This maps our names to the Hub's.
-PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js", "*.txt")
+PACKAGE_FILES = ("*.py", "*.toml", "*.css", "*.js", "*.txt", "*.md")
 CHECKPOINT_FILES = ("*.safetensors", "*.json", "*.py", "*.md", "*.png")
 COMMON_FILES = "config.json,generation_config.json,tokenizer.json,tokenizer_config.json"
 SMOLLM3_WEIGHTS = "model.safetensors.index.json,model-00001-of-00002.safetensors,model-00002-of-00002.safetensors"
@@ -57,11 +60,24 @@ def _preloaded(model: str | None, api: HfApi | None) -> list[str]:
     return [f"{name} {listed}" for name, listed in files.items()]
 
 
-def stage_space(folder: Path, model: str | None, hardware: str, api: HfApi | None = None) -> None:
+def _stage_documents(folder: Path, paths: Sequence[str]) -> list[str]:
+    """Return their paths in the Space. They are read here first, so that a bad file stops this and not the Space."""
+    Documents.from_files(paths)
+    files = {f"documents/{name}": file for name, file in list_files(paths).items()}
+    for name, file in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / name)
+    return list(files)
+
+
+def stage_space(
+    folder: Path, model: str | None, hardware: str, api: HfApi | None = None, documents: Sequence[str] = ()
+) -> None:
     """`model` is the chat model: a Hub name, a shipped one, or a folder, which then goes along.
 
     `hardware` is the Hub's name for it. With no `api`, the Hub is asked nothing.
     """
+    course = f", documents={_stage_documents(folder, documents)!a}" if documents else ""
     hub_models = [model or app_model(on_zerogpu=hardware == HARDWARE["zerogpu"])]
     if model == "dates":
         raise ValueError("The Space's model must write text, which the date model does not. It goes along anyway.")
@@ -91,7 +107,7 @@ def stage_space(folder: Path, model: str | None, hardware: str, api: HfApi | Non
         preload_from_hub=_preloaded(next(iter(hub_models), None), api),
     )
     files = {
-        "app.py": f"from gpt_decoder.ui.app import launch\n\nlaunch({model!a})\n",
+        "app.py": f"from gpt_decoder.ui.app import launch\n\nlaunch({model!a}{course})\n",
         "requirements.txt": requirements(hardware),
         "README.md": (
             f"---\n{card.to_yaml()}\n---\n\nA GPT decoder written from scratch: chat with it, compare decoding "

@@ -14,6 +14,7 @@ from ..chat.catalog import CATALOG, OFFLINE_MODEL, app_model
 from ..dates.tables.limits import MAX_FILE_BYTES
 from ..display.language import LANGUAGES, Words, say
 from ..display.markup import Markup, notice, tag
+from ..documents.collection import Documents
 from ..loading.backend_choice import check_weights
 from ..loading.memory import keep_heap_compact
 from . import limits
@@ -73,13 +74,17 @@ def masthead(offline: bool) -> Markup:
     return tag("div", header, notice(say("app.offline")) if offline else "", warning)
 
 
-def build(models: Models, gates: Gates, offline: bool = False) -> gr.Blocks:
+def build(models: Models, gates: Gates, offline: bool = False, course: Documents | None = None) -> gr.Blocks:
     skip_request_statistics()
     cleaning = (limits.FILE_LIFETIME_SECONDS // 6, limits.FILE_LIFETIME_SECONDS)
-    page = Page(models, gates)
+    page, course_names = Page(models, gates, course), course.names if course else []
     with gr.Blocks(title="gpt-decoder", analytics_enabled=False, delete_cache=cleaning, fill_width=True) as blocks:
         top, tabs = scripted("masthead", masthead(offline)), []
-        layouts = {"chat": chat_layout(models.names), "compare": compare_layout(models.names), "dates": dates_layout()}
+        layouts = {
+            "chat": chat_layout(models.names, course_names),
+            "compare": compare_layout(models.names),
+            "dates": dates_layout(),
+        }
         with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
             for name, layout in layouts.items():
                 with gr.Tab(say(f"{name}.title")["en"], id=name) as tab:
@@ -119,16 +124,18 @@ def launch(
     open_browser: bool = False,
     weights: str = "auto",
     device: str | None = None,
+    documents: Sequence[str] = (),
 ) -> None:
-    """Serve the app until it is interrupted."""
+    """Serve the app until it is interrupted. Every visitor can ask about `documents`, which are files or folders."""
     if on_zerogpu():
         import spaces  # noqa: F401  # it must come before anything asks about CUDA
     check_weights(weights, device)
     keep_heap_compact()
+    course = Documents.from_files(documents) if documents else None  # a bad file is refused before any download
     models, offline = load_models(model, other_models, weights, device)
     if on_zerogpu():
         models.move_chat_to_zerogpu()
     if not isinstance(models.load(models.names[0]).backend, TorchBackend):
         torch.set_num_threads(1)  # or each request that uses PyTorch would bring a team of spinning threads
     gates = Gates()
-    serve(build(models, gates, offline), gates, server_name=host, server_port=port, inbrowser=open_browser)
+    serve(build(models, gates, offline, course), gates, server_name=host, server_port=port, inbrowser=open_browser)

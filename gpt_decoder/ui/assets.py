@@ -12,17 +12,26 @@ from starlette.staticfiles import StaticFiles
 from .. import display
 from ..display.language import STRINGS
 from ..display.markup import Markup, compact_json
+from ..documents.files import READERS
+from ..documents.limits import MAX_FILE_BYTES
 from . import limits
 
 STATIC = Path(__file__).with_name("static")
 DRAWINGS = Path(display.__file__).with_name("drawings.css")
-LIMITS = {"messages": limits.SENT_MESSAGES, "requestBytes": limits.REQUEST_BYTES}
+LIMITS = {
+    "messages": limits.SENT_MESSAGES,
+    "requestBytes": limits.REQUEST_BYTES,
+    "attachments": limits.ATTACHMENTS,
+    "documentBytes": MAX_FILE_BYTES,
+    "documentTypes": list(READERS),
+}
 CONFIG = f"export const STRINGS = {compact_json(STRINGS)};\nexport const LIMITS = {compact_json(LIMITS)};\n"
 # The address changes with the contents, so that no browser runs an old script against a new server.
 _contents = b"".join(file.read_bytes() for file in [*sorted(STATIC.glob("*.*")), DRAWINGS]) + CONFIG.encode()
 FOLDER = f"page/{hashlib.sha256(_contents).hexdigest()[:12]}"
 HEAD = "".join(
-    f'<link rel="stylesheet" href="{FOLDER}/{name}.css">' for name in ("drawings", "page", "chat", "results", "dates")
+    f'<link rel="stylesheet" href="{FOLDER}/{name}.css">'
+    for name in ("drawings", "page", "chat", "documents", "results", "dates")
 )
 
 

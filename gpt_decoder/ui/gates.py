@@ -49,6 +49,7 @@ class Gates:
         self.header = Gate(running=1, waiting=30)  # a look at the columns of a file
         self.markdown = Gate(running=2, waiting=30)  # conversations being opened again
         self.loading = Gate(running=64, waiting=0)  # visitors whose model is on its way
+        self.document = Gate(running=1, waiting=40)  # attached files, being read and indexed
         self.file = Gate(running=1, waiting=8)
 
     @property

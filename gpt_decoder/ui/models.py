@@ -83,9 +83,9 @@ class Models:
             load.set_exception(error)
 
     def reply(
-        self, name: str, messages: Sequence[Message], sampling: Sampling, options: TemplateOptions
+        self, name: str, messages: Sequence[Message], sampling: Sampling, options: TemplateOptions, context: int = 0
     ) -> Iterator[Reply]:
-        context = limits.CHAT_CONTEXT_TOKENS if sampling.num_beams == 1 else limits.BEAM_CONTEXT_TOKENS
+        context = context or (limits.CHAT_CONTEXT_TOKENS if sampling.num_beams == 1 else limits.BEAM_CONTEXT_TOKENS)
         if self._gpu_reply and name == self.names[0]:
             return self._gpu_reply(messages, sampling, context, options)
         return reply_to(self.engines[name], messages, sampling, context, options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..display.language import Words, percent, say
+from ..documents.collection import Documents
 from .gates import Gates
 from .models import Models
 
@@ -13,6 +14,7 @@ from .models import Models
 class Page:
     models: Models
     gates: Gates
+    course: Documents | None = None  # the documents that the owner gave to every visitor
 
     def loading(self, model: str) -> Iterator[Words]:
         """Until a model is ready. It comes before any other queue, so that it holds up nobody else."""

@@ -1,23 +1,30 @@
 """Answering a conversation. The page sends its own with each request; the server holds only those of the API."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gradio as gr
 
 from ...chat.catalog import profile
+from ...chat.language import system_prompt, with_system_prompt
 from ...chat.replies import Reply, split_thinking
 from ...decoding.sampling import Sampling
 from ...display.language import LANGUAGES, Words, joined, number, say, size
 from ...display.markup import hint
+from ...documents.answers import stream_answer
+from ...documents.collection import Documents
+from ...documents.grounding import Grounding, context_of
 from ...loading.downloads import copy_on_disk
+from ...text.prompts import Message
 from .. import limits
 from ..errors import Refusal, reporting
 from ..markdown.rendering import render
 from ..page import Page, waiting
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
+from .attachments import Attachments
 from .layout import DEFAULTS, READS
+from .sources import choose_grounding, source_of
 
 Messages = list[dict[str, str]]
 
@@ -46,10 +53,13 @@ def sampling_for(request: Request) -> Sampling:
     return Sampling(**{name: value for name, value in settings.items() if name in read} | greedy)
 
 
-def system_prompt_for(request: Request) -> str:
-    """Return the visitor's system prompt, or the model's default if they gave none."""
-    system = limits.checked_text(request["system_prompt"], limits.MESSAGE_CHARACTERS, may_be_empty=True)
-    return system if system.strip() else profile(request["model"]).system_prompt.get(request["language"], "")
+@dataclass(frozen=True)
+class Written:
+    """A reply so far, with what the model was given."""
+
+    reply: Reply
+    system: str
+    grounding: Grounding | None
 
 
 def figures(reply: Reply) -> Words:
@@ -66,11 +76,12 @@ def remarks(reply: Reply) -> list[Words]:
 
 class Chat:
     def __init__(self, page: Page) -> None:
-        self.page = page
+        self.page, self.attachments = page, Attachments(page)
 
     def add_routes(self) -> None:
         for job in (self.on_reply, self.on_render, self.on_model):
             page_job(job)
+        self.attachments.add_routes()
         names = self.page.models.names
         settings: dict[str, Any] = {name: setting_argument(name, value) for name, value in DEFAULTS.items()} | {
             name: gr.Number(None, label=say(f"setting.{name}")["en"], elem_id=name, visible=False)
@@ -87,42 +98,64 @@ class Chat:
         ]
         api_route("chat", self.api, arguments, [gr.Textbox(visible=False)])
 
-    def answer(self, request: Request) -> Iterator[Words | Reply]:
+    def answer(self, request: Request, attached: Sequence[Documents] = ()) -> Iterator[Words | Written]:
         """Yields what it is waiting for, and then the reply as it grows."""
-        model = limits.checked_choice(say("app.model"), request["model"], self.page.models.names)
-        limits.checked_choice(say("app.language"), request["language"], LANGUAGES)
-        messages, known = checked_messages(request["messages"]), profile(model)
-        if system := system_prompt_for(request):
-            messages.insert(0, {"role": "system", "content": system})
-        sampling, thinking = sampling_for(request), bool(request["thinking"]) and known.thinks
+        models = self.page.models
+        model = limits.checked_choice(say("app.model"), request["model"], models.names)
+        language = limits.checked_choice(say("app.language"), request["language"], LANGUAGES)
+        messages = checked_messages(request["messages"])
+        system = limits.checked_text(request["system_prompt"], limits.MESSAGE_CHARACTERS, may_be_empty=True)
+        sampling, thinking = sampling_for(request), bool(request["thinking"]) and profile(model).thinks
         sampling = replace(sampling, max_new_tokens=sampling.max_new_tokens + thinking * limits.THINKING_TOKENS)
+        options = {"enable_thinking": thinking}
+
+        def from_source(grounded: list[Message], biased: Sampling) -> Iterator[Reply]:
+            return models.reply(model, grounded, biased, options, context_of(models.engines[model]))
+
         yield from self.page.loading(model)
         with self.page.gates.chat.ticket() as places:
             yield from waiting(places)
-            for reply in self.page.models.reply(model, messages, sampling, {"enable_thinking": thinking}):
-                if reply.tokens:
-                    yield reply
+            if attached:
+                yield say("source.searching")
+            if grounding := choose_grounding(self.page, request, messages, attached):
+                begun = messages[-1]["content"] if messages[-1]["role"] == "assistant" else ""
+                replies = stream_answer(
+                    models.engines[model], grounding, sampling, from_source, system, begun, thinking
+                )
+            else:
+                system = system_prompt(model, messages, system, language)
+                replies = models.reply(model, with_system_prompt(model, messages, system), sampling, options)
+            for reply in replies:
+                if reply.tokens or reply.finish_reason:
+                    yield Written(reply, system, grounding)
                 else:
                     yield say("app.queue_place", place=reply.place) if reply.place else say("chat.reading")
 
     def on_reply(self, request: Request) -> Iterator[Update]:
         """An update holds the newest reply alone, so its cost does not grow with the conversation."""
-        for reply in self.answer(request):
-            if isinstance(reply, Words):
-                yield reply
+        attached = self.attachments.of_request(request)
+        if missing := [key for key, documents in attached.items() if not documents]:
+            yield {"missing": missing}
+            return
+        for written in self.answer(request, list(filter(None, attached.values()))):
+            if isinstance(written, Words):
+                yield written
                 continue
+            reply, grounding = written.reply, written.grounding
             thought, text = split_thinking(reply.text) if request["thinking"] else ("", reply.text)
-            plain = not self.page.models.engines[request["model"]].tokenizer.chat_template
+            chats = bool(self.page.models.engines[request["model"]].tokenizer.chat_template)
+            plain = not chats or bool(grounding)  # the model copies from a document, whose Markdown must do nothing
             yield {
                 "reply": {
                     "text": text,
                     "thought": thought,
                     "written": reply.text if text != reply.text else "",  # with its thinking, to continue from
                     "plain": plain,
-                    "system": "" if plain else system_prompt_for(request),  # what the model was really given
+                    "system": written.system if chats else "",  # what the model was really given
                     "ending": reply.finish_reason,
-                    "figures": figures(reply),
+                    "figures": reply.tokens > 0 and figures(reply),
                     "dropped": reply.dropped_messages,
+                    "source": grounding and source_of(grounding, text, bool(reply.finish_reason)),
                 },
                 "html": "" if plain else render(text),
             }
@@ -184,8 +217,9 @@ class Chat:
         begun = False
         warned: set[str] = set()
         with reporting():
-            for reply in self.answer(request):
-                if isinstance(reply, Reply):
+            for written in self.answer(request):
+                if isinstance(written, Written):
+                    reply = written.reply
                     if not begun:  # only now, so that a message refused or stopped as it waits leaves no trace
                         conversation += question, answer
                         del conversation[: -limits.SENT_MESSAGES]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...chat.language import with_system_prompt
 from ...chat.replies import NO_THINKING, end_of_text
 from ...display.language import Words, say
 from ...display.markup import Markup, notice, tag
@@ -41,7 +42,9 @@ def with_remark(remark: Words | None, drawing: Markup) -> Markup:
 def prompt_for(engine: Engine, text: Any) -> tuple[Prompt, list[int]]:
     """A chat model answers the text, and any other continues it."""
     text = text_for(engine, text)
-    prompt: Prompt = [{"role": "user", "content": text}] if engine.tokenizer.chat_template else text
+    prompt: Prompt = text
+    if engine.tokenizer.chat_template:
+        prompt = with_system_prompt(engine.files.name if engine.files else "", [{"role": "user", "content": text}])
     token_ids = encode_prompt(engine.tokenizer, prompt, engine.config.vocab_size, template_options(engine))
     if len(token_ids) > _token_limit(engine):
         raise Refusal("error.too_many_tokens", count=len(token_ids), limit=_token_limit(engine))

@@ -1,12 +1,13 @@
 // The chat tab: which control does what.
 
+import { Attachments } from "./attachments.js";
 import * as conversations from "./conversations.js";
 import { copy, download, isEnter, onActions, onEnter, patch, showStatus, tag } from "./dom.js";
 import { asJsonLines, asMarkdown } from "./downloads.js";
 import { Fields } from "./fields.js";
 import { Panel } from "./panel.js";
 import { Talk } from "./talk.js";
-import { inEach, language, say, word } from "./words.js";
+import { language, say, word } from "./words.js";
 
 /** Keeps the settings in step with the model and the strategy. Gives a function for those of a request. */
 function connectSettings(root, fields) {
@@ -16,10 +17,7 @@ function connectSettings(root, fields) {
 
   function showModel() {
     const { thinks, system, examples } = profile();
-    const placeholder = inEach((each) => {
-      const key = system[each] ? "chat.system_default" : "chat.system_placeholder";
-      return say(key, { text: system[each] ?? "" })[each];
-    });
+    const placeholder = say(system ? "chat.system_default" : "chat.system_placeholder");
     const buttons = examples.map((words) => tag("button", { type: "button", "data-action": "example" }, words));
     root.querySelector("#think").hidden = !thinks;
     word(fields.control("system_prompt"), placeholder, "placeholder");
@@ -72,6 +70,7 @@ export function start(root) {
     onUpdate: ({ chats }) => chats !== undefined && fields.enable("system_prompt", chats),
   });
   const talk = new Talk(root, fields, connectSettings(root, fields), showState);
+  const attachments = (talk.attachments = new Attachments(root, fields, talk));
 
   function showState() {
     const past = conversations.all();
@@ -83,6 +82,7 @@ export function start(root) {
     action("delete-all").hidden = !past.length;
     patch(root.querySelector("#past"), past.map((each) => pastConversation(each, talk.conversation)));
     showDeleted();
+    attachments.draw();
   }
 
   function showDeleted() {
@@ -122,6 +122,7 @@ export function start(root) {
     send: thenType(() => talk.send()),
     stop: thenType(() => talk.stop()),
     retry: thenType(() => talk.retry()),
+    "ask-alone": thenType(() => talk.retry({ alone: true })),
     continue: thenType(() => talk.continue()),
     undo: thenType(() => talk.undo()),
     example: thenType((pressed) => talk.ask({ question: pressed.textContent, index: talk.exchanges.length })),
@@ -138,7 +139,7 @@ export function start(root) {
     delete: ({ dataset }) => remove(({ id }) => id === dataset.id),
     "delete-all": () => remove(() => true),
     restore: thenType(() => talk.reopen(conversations.restore()[0])),
-    "forget-deleted": thenType(() => (conversations.forgetDeleted(), showState())),
+    "forget-deleted": thenType(() => (conversations.forgetDeleted(), showState(), attachments.eraseUnused())),
     "save-markdown": () => download("conversation.md", asMarkdown(talk.conversation)),
     "save-jsonl": saveForTraining,
   };
@@ -154,5 +155,6 @@ export function start(root) {
   conversations.watch((id) => (id === talk.conversation.id ? talk.changedElsewhere() : showState()));
 
   talk.resume();
+  attachments.eraseUnused();
   about.run();
 }

@@ -1,20 +1,34 @@
-// Conversations as the browser keeps them: {id, updated, model, system, exchanges}.
+// Conversations as the browser keeps them: {id, updated, model, system, documents, exchanges}.
+// A document is {key, name, pages}, and files.js keeps its file.
 // An exchange is {question, reply, before, after}. The last two list its other versions, each a {question, reply}.
 // Each conversation has a key of its own, so that two windows do not write over each other's.
 
 import { LIMITS } from "./config.js";
 import { shortened } from "./fields.js";
 import { randomName } from "./jobs.js";
+import { checkedSource } from "./sources.js";
 import * as store from "./store.js";
 import { isWords } from "./words.js";
 
 const KEY = "conversation.";
 const DELETED = "chat.deleted"; // a list of deletions, each a list of conversations
+export const DRAFT_DOCUMENTS = "chat.draft_documents"; // attached to a conversation that has no question yet
 const text = (value) => (typeof value === "string" ? value : "");
 const list = (value) => (Array.isArray(value) ? value : []);
 
 export function blank() {
-  return { id: randomName(), updated: 0, model: "", system: "", exchanges: [] };
+  return { id: randomName(), updated: 0, model: "", system: "", documents: [], exchanges: [] };
+}
+
+export function checkedDocuments(documents) {
+  const named = list(documents).filter((each) => text(each?.key) && text(each.name));
+  return named.map(({ key, name, pages }) => ({ key, name, pages: Number(pages) || 0 }));
+}
+
+/** Those of every conversation that is stored, that can be restored, or that is about to begin. */
+export function everyDocument() {
+  const stored = [...all(), ...deletions().flat()].flatMap(({ documents }) => documents);
+  return [...stored, ...store.readAll(DRAFT_DOCUMENTS).flatMap(checkedDocuments)];
 }
 
 /** `system` is the conversation's. It stands in for that of a reply from before each reply kept its own. */
@@ -28,6 +42,8 @@ function checkedReply(reply, system) {
     ending: ["eos", "stop", "length", "stopped"].includes(reply?.ending) ? reply.ending : "",
     figures: isWords(reply?.figures) && reply.figures,
     dropped: Number.isInteger(reply?.dropped) ? reply.dropped : 0,
+    source: checkedSource(reply?.source),
+    alone: reply?.alone === true, // the visitor asked for it without the documents
   };
 }
 
@@ -40,7 +56,8 @@ function checked(id, stored) {
     before: asked(each.before).map(version),
     after: asked(each.after).map(version),
   }));
-  return exchanges.length ? { id, updated: Number(stored.updated) || 0, model, system, exchanges } : null;
+  const documents = checkedDocuments(stored?.documents);
+  return exchanges.length ? { id, updated: Number(stored.updated) || 0, model, system, documents, exchanges } : null;
 }
 
 export function load(id) {

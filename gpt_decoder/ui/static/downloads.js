@@ -1,6 +1,7 @@
 // A conversation as a file. Each reply stands under the system prompt that the model was really given.
 
 import { isWhole, messages } from "./conversations.js";
+import { place } from "./sources.js";
 import { language, say } from "./words.js";
 
 /**
@@ -32,13 +33,19 @@ export function asMarkdown({ exchanges }) {
   const aside = (key) => `*${say(key)[language]}*`;
   // A reply that was cut inside a block of code would swallow all that follows.
   const closed = (body) => (body.match(/^ *```/gm)?.length % 2 ? `${body}\n\`\`\`` : body);
+  const asText = (text) => text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>#|&$~]/g, "\\$&");
+  const origin = ({ source, alone }) => {
+    if (!source?.quote) return alone ? `\n\n${aside("source.alone")}` : "";
+    const named = say("source.place", { place: asText(place(source)) })[language];
+    return `\n\n> ${asText(source.quote)}\n\n${named}${source.note ? `\n\n*${source.note[language]}*` : ""}`;
+  };
   const turns = exchanges.flatMap(({ question, reply }, index) => {
     const changed = reply.system !== (exchanges[index - 1]?.reply.system ?? "");
     const ending = isWhole(reply) ? "" : `\n\n${aside(`chat.ended_${reply.ending || "cut"}`)}`;
     return [
       ...(changed ? [section("chat.system", closed(reply.system) || aside("chat.no_system"))] : []),
       section("chat.you", closed(question)),
-      section("app.model", closed(reply.text) + ending),
+      section("app.model", closed(reply.text) + ending + origin(reply)),
     ];
   });
   return turns.join("\n");

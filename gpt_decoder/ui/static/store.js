@@ -2,16 +2,25 @@
 
 const PREFIX = "gpt-decoder:";
 
-function warn() {
+export function warn() {
   document.querySelector("#not-kept")?.removeAttribute("hidden");
 }
 
-export function read(key) {
+function parsed(key, ...storages) {
   try {
-    return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? localStorage.getItem(PREFIX + key));
+    return JSON.parse(storages.map((name) => window[name].getItem(PREFIX + key)).find((text) => text !== null) ?? null);
   } catch {
     return null;
   }
+}
+
+export function read(key) {
+  return parsed(key, "sessionStorage", "localStorage");
+}
+
+/** This window's value, and the one that any window wrote last. */
+export function readAll(key) {
+  return [parsed(key, "sessionStorage"), parsed(key, "localStorage")];
 }
 
 /** A null value removes the key. */

@@ -2,7 +2,7 @@
 
 import * as conversations from "./conversations.js";
 import { showStatus } from "./dom.js";
-import { explain, runJob } from "./jobs.js";
+import { explain } from "./jobs.js";
 import * as store from "./store.js";
 import { Transcript } from "./transcript.js";
 import { say } from "./words.js";
@@ -15,6 +15,7 @@ const SAVE_EVERY = 2000; // milliseconds, while a reply streams
 export class Talk {
   #asking = null;
   #editing = null;
+  attachments; // it sends each request, with the conversation's documents
 
   /** settings(): the rest of a request. changed(): called when the conversation, or whether it is busy, has changed. */
   constructor(root, fields, settings, changed) {
@@ -29,13 +30,15 @@ export class Talk {
   /** Open what this window had open. A new window starts from the one that was used last. */
   resume() {
     const unsent = store.readOwn(UNSENT);
-    this.open(conversations.load(store.readOwn(OPEN)) ?? conversations.blank());
+    const documents = conversations.checkedDocuments(store.readOwn(conversations.DRAFT_DOCUMENTS));
+    this.open(conversations.load(store.readOwn(OPEN)) ?? { ...conversations.blank(), documents });
     if (typeof unsent === "string") this.#giveBack(unsent);
   }
 
-  /** These three are written together, so that no window opens one conversation with the system prompt of another. */
+  /** These are written together, so that no window opens one conversation with the system prompt of another. */
   #remember() {
     store.writeOwn(OPEN, this.conversation.id);
+    store.writeOwn(conversations.DRAFT_DOCUMENTS, this.exchanges.length ? [] : this.conversation.documents);
     for (const name of ["system_prompt", "model"]) store.writeOwn(`chat.${name}`, this.fields.get(name));
   }
 
@@ -52,9 +55,15 @@ export class Talk {
     if (this.#asking?.contested) {
       this.#asking.contested = false;
       this.conversation.id = conversations.blank().id;
-      this.#remember();
     }
     conversations.save(this.conversation);
+    this.#remember();
+  }
+
+  setDocuments(documents) {
+    this.conversation.documents = documents;
+    this.#save();
+    this.changed();
   }
 
   get busy() {
@@ -115,14 +124,15 @@ export class Talk {
     this.ask({ question, index: this.exchanges.length, typed: true }, { fromBox: true });
   }
 
-  retry() {
-    this.ask({ question: this.exchanges.at(-1).question, index: this.exchanges.length - 1 });
+  /** With `alone`, the model answers without the documents. */
+  retry({ alone } = {}) {
+    this.ask({ question: this.exchanges.at(-1).question, index: this.exchanges.length - 1, alone });
   }
 
   continue() {
     const { question, reply } = this.exchanges.at(-1);
     this.#useItsModel();
-    this.ask({ question, index: this.exchanges.length - 1, begun: (reply.written || reply.text) && reply });
+    this.ask({ question, index: this.exchanges.length - 1, begun: (reply.written || reply.text) && reply, alone: reply.alone });
   }
 
   /** Show the version of an exchange that is `steps` later. What followed the present one stays in the list. */
@@ -134,7 +144,6 @@ export class Talk {
     const id = index < this.exchanges.length - 1 ? conversations.blank().id : this.conversation.id;
     this.conversation = { ...this.conversation, id, updated: Date.now(), exchanges };
     this.#save();
-    this.#remember();
     showStatus(this.status, null);
     this.#draw();
     this.transcript.format();
@@ -183,7 +192,7 @@ export class Talk {
   /** Answer `question` after the first `index` exchanges. The conversation changes only once a reply has begun. */
   async ask(turn, { fromBox = false } = {}) {
     if (this.busy) return;
-    const { question, index, begun, typed } = turn;
+    const { question, index, begun, typed, alone = false } = turn;
     if (fromBox) this.#takeFromBox(question);
     this.#closeEditor();
     if (typed) store.writeOwn(UNSENT, question);
@@ -192,6 +201,7 @@ export class Talk {
     const all = [...conversations.messages(earlier), { role: "user", content: question }];
     if (begun) all.push({ role: "assistant", content: begun.written || begun.text });
     const request = { ...this.settings(), messages: conversations.newest(all) };
+    request.alone = alone || Boolean(begun && !begun.source); // a reply goes on as it began
     if (begun) request.thinking = Boolean(begun.written);
     const system = request.system_prompt;
     if (begun?.system) request.system_prompt = begun.system;
@@ -205,7 +215,8 @@ export class Talk {
       if (status) showStatus(this.status, status, { kind: "busy" });
       if (!reply) return;
       if (!asking.replied) this.#begin(request.model, system);
-      reply.dropped += all.length - request.messages.length;
+      if (!reply.source) reply.dropped += all.length - request.messages.length;
+      reply.alone = alone;
       this.transcript.htmls.set(reply, html);
       this.conversation.exchanges = [...earlier, { question, reply, before, after }];
       if (performance.now() > asking.nextSave) {
@@ -214,14 +225,16 @@ export class Talk {
       }
       this.transcript.drawLast(this.exchanges.at(-1));
     };
-    const error = await runJob("on_reply", [request], update, asking.line.signal).catch((failure) => failure);
+    const error = await this.attachments.ask(request, update, asking.line.signal).catch((failure) => failure);
     if (this.#asking === asking) this.#end({ error });
   }
 
   #begin(model, system) {
     this.#asking.replied = true;
     // Editing an early question would discard those after it, so they stay in the list as another conversation.
-    if (this.#asking.turn.index < this.exchanges.length - 1) this.conversation = conversations.blank();
+    if (this.#asking.turn.index < this.exchanges.length - 1) {
+      this.conversation = { ...conversations.blank(), documents: this.conversation.documents };
+    }
     Object.assign(this.conversation, { updated: Date.now(), model, system });
     this.#remember();
     store.writeOwn(UNSENT, null);

@@ -3,6 +3,7 @@
 import { isWhole } from "./conversations.js";
 import { button, parse, patch, tag } from "./dom.js";
 import { runJob } from "./jobs.js";
+import { drawSource } from "./sources.js";
 import { say } from "./words.js";
 
 const QUIET = { class: "quiet" };
@@ -42,6 +43,7 @@ function answer(exchange, html, { last, busy, asWritten }) {
     !reply.plain && button("chat.as_written", "as-written", { ...QUIET, "aria-pressed": String(asWritten) }),
     last && unfinished && button("chat.continue", "continue", { class: "quiet strong" }),
     last && !busy && button("chat.retry", "retry", QUIET),
+    last && !busy && reply.source?.quote && button("source.no_source", "ask-alone", QUIET),
     last && !busy && button("chat.undo", "undo", QUIET),
   ];
   const notes = [
@@ -50,7 +52,8 @@ function answer(exchange, html, { last, busy, asWritten }) {
     reply.dropped > 0 && tag("span", {}, say("chat.dropped", { count: reply.dropped })),
   ];
   const footer = tag("div", { class: "under" }, tag("div", {}, ...buttons), tag("p", { class: "notes" }, ...notes));
-  return tag("div", { class: "answer" }, tag("div", {}, reply.thought && thought), body, footer);
+  const source = tag("div", {}, drawSource(reply, { last, busy }));
+  return tag("div", { class: "answer" }, tag("div", {}, reply.thought && thought), body, source, footer);
 }
 
 export class Transcript {

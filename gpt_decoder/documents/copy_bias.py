@@ -1,0 +1,40 @@
+"""A logits processor that keeps a reply close to its source.
+
+Left alone, a small model restates the question and then guesses a name or a date. With a bonus for the tokens of the
+source, and a larger one for those that continue it, the model more often takes the fact as the source words it.
+"""
+
+from collections import defaultdict
+
+import torch
+
+from ..engine.engine import Engine
+from .sentences import sentence_spans
+
+IN_SOURCE = 2.0  # added to the logit of each token of the source
+CONTINUES = 2.5  # added again for each of the last one and two tokens that it follows in the source
+
+
+class CopyBias:
+    def __init__(self, engine: Engine, source: str, prompt_length: int) -> None:
+        self.prompt_length = prompt_length
+        following = defaultdict(set, {(): set(engine.end_tokens)})  # ending must stay as easy as copying
+        for start, end in sentence_spans(source):  # nothing continues the end of a sentence
+            token_ids = engine.tokenizer.encode(f" {source[start:end]}", add_special_tokens=False, verbose=False)
+            for index, token in enumerate(token_ids):
+                for length in range(min(index, 2) + 1):
+                    following[tuple(token_ids[index - length : index])].add(token)
+        self.following = {context: sorted(tokens) for context, tokens in following.items()}
+
+    def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        scores = scores.clone()
+        scores[:, self.following[()]] += IN_SOURCE
+        for row, reply in enumerate(input_ids[:, self.prompt_length :].tolist()):
+            for length in (1, 2) if len(reply) >= 2 else ():
+                context = reply[-length:]
+                # Each continuation is rewarded once, or the reply could loop on "de la salle de la salle".
+                used = {reply[end] for end in range(length, len(reply)) if reply[end - length : end] == context}
+                scores[row, [token for token in self.following.get(tuple(context), []) if token not in used]] += (
+                    CONTINUES
+                )
+        return scores

@@ -1,0 +1,49 @@
+"""What the model is given. The source comes before the question, so scoring and answering share one prefill."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from ..engine.engine import Engine
+from ..text.prompts import Message, TemplateOptions, encode_prompt
+from .passages import Passage
+
+INSTRUCTION = {
+    "fr": "Tu réponds en français à des questions sur un texte.",
+    "en": "You answer questions about a text, in English.",
+}
+TEXT_LABEL = {"fr": "Texte :", "en": "Text:"}
+QUESTION_LABEL = {"fr": "Question :", "en": "Question:"}
+ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
+# Some markers of a chat template, such as <think> and <tool_call>, are ordinary tokens that the engine would keep.
+MARKER = re.compile(r"<(?=[|/]?[\w|]+>)")
+
+
+def source_text(pieces: Iterable[tuple[Passage, str]]) -> str:
+    """Return the pieces of text under their headings, each heading once."""
+    lines, heading = [], ""
+    for passage, text in pieces:
+        if passage.heading and passage.heading != heading:
+            lines.append(passage.heading)
+        lines.append(text)
+        heading = passage.heading
+    return MARKER.sub("< ", unicodedata.normalize("NFC", "\n".join(lines)))
+
+
+def lead_in(engine: Engine, source: str, language: str) -> list[Message]:
+    """Return the conversation up to the first word of the question."""
+    text = f"{TEXT_LABEL[language]} {source}\n\n" * bool(source) + QUESTION_LABEL[language]
+    system = [{"role": "system", "content": INSTRUCTION[language]}] if engine.tokenizer.chat_template else []
+    return [*system, {"role": "user", "content": text}]
+
+
+def conversation(engine: Engine, source: str, question: str, language: str) -> list[Message]:
+    """A model with no chat template continues the text, so its text ends where the answer starts."""
+    *system, user = lead_in(engine, source, language)
+    ending = "" if engine.tokenizer.chat_template else f"\n{ANSWER_LABEL[language]}"
+    return [*system, {"role": "user", "content": f"{user['content']} {question}{ending}"}]
+
+
+def prompt_length(engine: Engine, messages: list[Message], options: TemplateOptions = None) -> int:
+    prompt = messages if engine.tokenizer.chat_template else messages[0]["content"]
+    return len(encode_prompt(engine.tokenizer, prompt, engine.config.vocab_size, options))
