@@ -5,6 +5,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelF
 from .causality import check_causality
 from .dates.translator import DateTranslator
 from .decoding.sampling import Sampling
+from .documents.collection import Documents
 from .engine.engine import Engine
 from .generation import generate_tokens
 from .model.cache import KVCache
@@ -15,6 +16,7 @@ from .model.stack import GPTDecoderModel
 
 __all__ = [
     "DateTranslator",
+    "Documents",
     "Engine",
     "GPTDecoderConfig",
     "GPTDecoderForCausalLM",
