@@ -116,11 +116,11 @@ def _translate_file(flags: Namespace, options: Options) -> None:
         if path == STANDARD_STREAM:
             (path := Path(scratch, "in.csv")).write_bytes(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
         if not _is_standard_output(output):
-            print(_report(_run(path, output, flags, options), str(output)))
+            print(_report(_run(path, output, flags, options), path, str(output)))
             return
         job = _run(path, Path(scratch, "out.csv"), flags, options)
         sys.stdout.buffer.write(Path(scratch, "out.csv").read_bytes())
-        print(_report(job, "to standard output"), file=sys.stderr)
+        print(_report(job, path, "to standard output"), file=sys.stderr)
 
 
 def _run(path: Path, output: Path, flags: Namespace, options: Options) -> FileJob:
@@ -142,14 +142,14 @@ def _run(path: Path, output: Path, flags: Namespace, options: Options) -> FileJo
     return job
 
 
-def _report(job: FileJob, destination: str) -> str:
+def _report(job: FileJob, path: Path, destination: str) -> str:
     counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.counts(job)) or "no rows"
     sheet, header = job.layout.grid.sheet, job.layout.header
     layout = f"Sheet {sheet}. " * bool(sheet) + ("No header." if header is None else f"The header is row {header + 1}.")
     lines = [f"Wrote {destination}: {counts}.", layout, *(each["en"] for each in summary.findings(job))]
     if any("needs_partial" in result.warnings for column in job.columns.values() for result in column.results):
         lines.append("Add --partial to read partial dates.")
-    if any(refused_prose(column.texts, column.results) for column in job.columns.values()):
+    if is_prose_file(path) or any(refused_prose(each.texts, each.results) for each in job.columns.values()):
         lines.append("These cells look like prose. To list the dates in a document, use --find instead of --column.")
     return "\n".join(lines)
 

@@ -79,3 +79,8 @@ def test_a_document_without_find_is_told_of_it(command, tmp_path, name):
 def test_a_sentence_without_find_is_told_of_it(capsys, text, is_prose):
     assert main(["dates", text, "--partial"]) == 0
     assert ("--find" in capsys.readouterr().err) == is_prose
+
+
+def test_a_letter_read_as_a_table_is_told_of_find(command, tmp_path):
+    (tmp_path / "letter.txt").write_text("Le vieux moulin de la ville a brûlé en 1871, dit-on.\n" * 3, encoding="utf-8")
+    assert "use --find" in command("dates", tmp_path / "letter.txt", "--column", "A")
