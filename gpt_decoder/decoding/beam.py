@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .chain import Stage, apply_chain, build_chain, removed_by
+from .chain import Stage, apply_chain, build_chain, likeliest_tokens, removed_by
 from .filters import best_tokens, log_softmax
 from .policy import CANDIDATES, TokenText
 from .records import BeamNode, BeamRecord, Candidate, Step
@@ -87,7 +87,7 @@ class BeamSearch:
                 token, float(logprobs[token]), None, removed_by(stages, row, token), self.token_text(token)
             )
 
-        likeliest = {token: candidate(token) for token in best_tokens(logprobs, self.candidates).tolist()}
+        likeliest = {token: candidate(token) for token in likeliest_tokens(stages, row, self.candidates)}
         options = []
         for token in best_tokens(scores, count).tolist():
             if scores[token] > -np.inf:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from . import filters
-from .sampling import Sampling
+from .sampling import CONSTRAINTS, Sampling
 
 Histories = Sequence[Sequence[int]]  # For each row: the prompt and the tokens so far.
 Filter = Callable[[np.ndarray, Histories], np.ndarray]  # It takes and returns scores, [rows, vocabulary].
@@ -102,3 +102,14 @@ def removed_by(stages: list[Stage], row: int, token: int) -> str | None:
             break
         remover = name
     return remover
+
+
+def likeliest_tokens(stages: list[Stage], row: int, count: int) -> list[int]:
+    """Return the tokens to record: the model's `count` best, and the best allowed if a constraint forbids some."""
+    raw = stages[0].scores[row]
+    best = filters.best_tokens(raw, count).tolist()
+    for name, scores in stages:
+        if name in CONSTRAINTS and np.isneginf(scores[row, best]).any():
+            allowed = np.flatnonzero(scores[row] > -np.inf)
+            best += allowed[filters.best_tokens(raw[allowed], 2 * count)].tolist()
+    return list(dict.fromkeys(best))

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .chain import apply_chain, build_chain, removed_by
-from .filters import Scores, best_tokens, log_sum_exp
+from .chain import apply_chain, build_chain, likeliest_tokens, removed_by
+from .filters import Scores, log_sum_exp
 from .records import Candidate, Step
 from .sampler import Sampler
 from .sampling import Sampling
@@ -68,7 +68,7 @@ class SamplingPolicy:
             logprob, probability = float(raw[token_id]) - raw_total, math.exp(float(filtered[token_id]) - kept_total)
             return Candidate(token_id, logprob, probability, removed_by(stages, 0, token_id), self.token_text(token_id))
 
-        recorded = dict.fromkeys([*best_tokens(raw, self.candidates).tolist(), token])
+        recorded = dict.fromkeys([*likeliest_tokens(stages, 0, self.candidates), token])
         self.sequences = [[*history, token]]
         self.done = token in self.end_tokens or len(history) + 1 == self.final_length
         return [Step(token, float(raw[token]) - raw_total, tuple(map(record, recorded)))]

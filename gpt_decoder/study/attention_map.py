@@ -34,12 +34,12 @@ class AttentionMap(Drawn):
         verdict = [say("mask.passed" if report else "mask.failed", **found)]
         if report.leak:
             query, key = report.leak
-            verdict.append(say("mask.leak", position=query, token=names[query], later=key, other=names[key]))
+            verdict.append(say("mask.leak", position=query + 1, token=names[query], later=key + 1, other=names[key]))
         layers, heads, *_ = self.weights.shape
         place = {"layer": self.layer, "layers": layers, "head": self.head, "heads": heads}
         caption = say("mask.caption", **place, shown=len(names), count=self.prompt_tokens)
         drawing = heat_map(names, names, self.weights[self.layer - 1, self.head - 1].tolist(), caption, causal=True)
-        return tag("div", *map(notice, verdict), hint(caption), drawing)
+        return tag("div", *map(notice, verdict), hint(say("mask.logits_help")), hint(caption), drawing)
 
 
 @torch.no_grad()

@@ -58,7 +58,8 @@ class CacheCost(Drawn):
         ]
         measured = table([say(f"cache.{key}") for key in ("kind", "y_axis", "bytes", "kl")], rows, say("cache.title"))
         chart = line_chart(lines, say("cache.x_axis"), say("cache.y_axis"))
-        return tag("div", chart, measured, hint(say("counted.hint")), self._counted(), hint(say("counted.moral")))
+        counted = hint(say("counted.hint")), self._counted(), hint(say("counted.moral"))
+        return tag("div", chart, measured, hint(say("cache.kl_help")), *counted)
 
     def _counted(self) -> Markup:
         def cell(count: float, exponent: float) -> Markup:

@@ -9,19 +9,23 @@ from typing import Any
 
 from ..decoding import metrics
 from ..decoding.records import Step
-from ..decoding.sampling import Sampling
-from ..display.language import joined, number, percent, say
+from ..decoding.sampling import CONSTRAINTS, Sampling
+from ..display.language import Words, joined, number, percent, say, significant
 from ..display.markup import ONLY_LANGUAGE, Markup, compact_json, tag, visible
 from ..display.notebook import Drawn
 from ..display.tokens import outcome, shown, token, token_name, token_with_rivals
 from ..engine.run import Run
 
+DEFAULTS = Sampling()
+# A heading always shows the setting that a strategy is about, and the others where they are not the default.
+OWN_SETTINGS = {"beam": ["num_beams"], "temperature": ["temperature"], "top_k": ["top_k"], "top_p": ["top_p"]}
+OTHER_SETTINGS = ("repetition_penalty", "no_repeat_ngram_size", "seed", *CONSTRAINTS)
+
 
 def changed_settings(sampling: Sampling) -> dict[str, Any]:
     """Those that differ from the defaults, and can be written down, which a logits processor cannot."""
     names = [each.name for each in dataclasses.fields(Sampling) if each.init and each.name != "logits_processors"]
-    defaults = Sampling()
-    return {name: getattr(sampling, name) for name in names if getattr(sampling, name) != getattr(defaults, name)}
+    return {name: getattr(sampling, name) for name in names if getattr(sampling, name) != getattr(DEFAULTS, name)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Column(Drawn):
 
     @classmethod
     def of(cls, strategy: str, run: Run, greedy_ids: Sequence[int] = ()) -> "Column":
-        """So far."""
+        """Return the column so far; the run may be unfinished."""
         done = run.completion()
         pairs = enumerate(zip(done.token_ids, greedy_ids, strict=False))
         return cls(
@@ -83,14 +87,23 @@ class Column(Drawn):
                 tokens.append(_token_button(step, index, label, penalised, style, index == choice + 1))
             seen.add(step.token_id)
         name = say(f"strategy.{self.strategy}")
+        title = name if choice < 0 else say("strategy.branch", strategy=name)
+        run = {"strategy": self.strategy, "forced": forced, "tokens": self.token_ids}
         return tag(
             "section",
-            tag("h2", name if choice < 0 else say("strategy.branch", strategy=name)),
+            tag("h2", title, " ", tag("small", self._settings())),
             tag("div", *tokens, class_="tokens"),
             self._facts(),
             class_=f"run run-{self.strategy}",
-            data_run=compact_json({"strategy": self.strategy, "forced": forced, "tokens": self.token_ids}),
+            data_run=compact_json(run | {"constrained": any(name in self.settings for name in CONSTRAINTS)}),
         )
+
+    def _settings(self) -> Words:
+        parts = [say("compare.always_likeliest")] if self.strategy == "greedy" else []
+        for name in OWN_SETTINGS.get(self.strategy, []) + [name for name in OTHER_SETTINGS if name in self.settings]:
+            value = self.settings.get(name, getattr(DEFAULTS, name))
+            parts.append(say(f"compare.with_{name}", value=significant(value, 10) if name not in CONSTRAINTS else ""))
+        return joined(" · ", *parts)
 
     def _facts(self) -> Markup:
         # The page's panel knows whether a run that has not ended is still going, and shows one of the two.
@@ -113,8 +126,8 @@ def _token_button(step: Step, index: int, label: str, penalised: frozenset[int],
         [
             each.token_id,
             token_name(each.text, each.token_id),
-            round(math.exp(each.logprob), 5),
-            each.probability and round(each.probability, 5),
+            float(f"{math.exp(each.logprob):.4g}"),
+            each.probability and float(f"{each.probability:.4g}"),
             outcome(each, step, penalised),
         ]
         for each in step.candidates

@@ -96,10 +96,12 @@ class ComparisonRun:
         return follow(list(self.runs.values()))
 
     def result(self) -> Comparison:
-        """So far."""
+        """Return the comparison so far; the runs may be unfinished."""
         greedy_ids = self.runs["greedy"].completion().token_ids
         columns = {name: Column.of(name, run, greedy_ids) for name, run in self.runs.items()}
-        return Comparison(columns, BeamTree.of(self.runs["beam"]))
+        # Another visitor's thread may have advanced the runs since, and the thick path must be the column's text.
+        tree = dataclasses.replace(BeamTree.of(self.runs["beam"]), settled=len(columns["beam"].steps))
+        return Comparison(columns, tree)
 
     def columns(self) -> dict[str, dict[str, Any]]:
         return {name: column.figures() for name, column in self.result().columns.items()}

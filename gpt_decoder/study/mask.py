@@ -80,6 +80,7 @@ class MaskExperiment(Drawn):
         return tag(
             "div",
             line_chart(lines, say("forget.step"), say("forget.loss")),
+            hint(say("forget.nats_help")),
             table(headings, rows, say("forget.title")),
             hint(say("forget.moral")),
             tag("div", *halves, class_="halves"),

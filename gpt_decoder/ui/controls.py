@@ -69,7 +69,9 @@ def model_choice(names: Sequence[str], value: str, **attributes: Any) -> Markup:
         return joined("", short, " (", size(download), *english, ")") if download else short
 
     choices = {name: listed(name) for name in names}
-    return select("model", choices, value, data_only_languages=compact_json(languages), **attributes)
+    control = select("model", choices, value, data_only_languages=compact_json(languages), **attributes)
+    # A closed list cuts a long line, so an invisible one lies over a text that can wrap.
+    return tag("span", tag("span", choices[value], aria_hidden="true"), control, class_="picker")
 
 
 def fold(key: str, *children: Any, opened: bool = False, **attributes: Any) -> Markup:

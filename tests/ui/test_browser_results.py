@@ -127,7 +127,9 @@ def test_a_constraint_and_drafts(visit):
     expect(page.locator("#columns")).to_contain_text("The constraint cannot be used")
     field(page, "constraint_text", "compare").fill("oui|non")
     compare(page, "Il dit")
-    assert [text[:3] in ("oui", "non") for text in page.locator("#columns .tokens").all_inner_texts()] == [True] * 5
+    assert [text.strip()[:3] in ("oui", "non") for text in page.locator("#columns .tokens").all_inner_texts()] == [
+        True
+    ] * 5
     page.locator("[data-rivals]").first.click()
     expect(page.locator("#rivals tr", has_text="removed by the pattern").first.locator("button")).to_be_disabled()
 

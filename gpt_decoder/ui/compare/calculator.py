@@ -55,16 +55,14 @@ class Calculator:
         if heads % key_value_heads:
             raise Refusal("calculator.must_divide")
         precision = limits.checked_choice(say("calculator.precision"), request["precision"], NUMBER_BYTES)
-        rows = []
+        rows, real = [], "multi_head" if key_value_heads == heads else "grouped_query"
+        real = "multi_query" if key_value_heads == 1 < heads else real
         for kind, count in (("multi_head", heads), ("grouped_query", key_value_heads), ("multi_query", 1)):
             held = size(cache_bytes(layers, count, head_dim, tokens * sequences, NUMBER_BYTES[precision]))
-            rows.append(
-                [
-                    say(f"calculator.{kind}"),
-                    count,
-                    tag("span", held, class_="share", style=f"--share:{count / heads:.0%}"),
-                ]
-            )
+            label = say(f"calculator.{kind}")
+            marked = tag("strong", say("calculator.real" if preset else "calculator.real_yours", kind=label))
+            bar = tag("span", held, class_="share", style=f"--share:{count / heads:.0%}")
+            rows.append([marked if kind == real else label, count, bar])
         headings = [say("calculator.attention"), say("calculator.key_value_heads"), say("cache.bytes")]
         caption = say("calculator.caption", name=name if preset else say("calculator.yours"))
         yield {"html": tag("div", hint(caption), table(headings, rows, caption)), "preset": preset}

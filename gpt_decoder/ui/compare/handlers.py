@@ -17,11 +17,9 @@ from ..controls import button, group
 from ..errors import Refusal, reporting
 from ..page import Page, waiting
 from ..routes import Request, Update, api_route, model_argument, page_job, setting_argument
-from .constraints import given_constraint, refusing_invalid, typed_constraint
+from .constraints import given_constraint, refusing_invalid, typed_constraint, with_leading_space
 from .layout import DEFAULTS, default_model
 from .prompts import cut_remark, prompt_for, template_options, with_remark
-
-TREE_EVERY = 8  # updates: the tree costs more to draw than the five columns
 
 
 def checked_settings(request: Request) -> dict[str, Any]:
@@ -62,8 +60,13 @@ class Compare:
         arguments = [gr.Textbox(visible=False), model_argument(names, default_model(names)), *settings, *constraints]
         api_route("compare", self.api, arguments, [gr.JSON(visible=False)])
 
-    def compare(self, request: Request, constraint: dict[str, Any]) -> Iterator[Words | ComparisonRun]:
-        """Yields what it is waiting for, and then the comparison, again and again as it grows."""
+    def compare(
+        self, request: Request, constraint: dict[str, Any], lenient: bool = False
+    ) -> Iterator[Words | ComparisonRun]:
+        """Yields what it is waiting for, and then the comparison, again and again as it grows.
+
+        With `lenient`, a base model may put a space before what the constraint allows.
+        """
         settings = checked_settings(request)
         yield from self.page.loading(request["model"])
         with self.page.gates.compare.ticket() as places:
@@ -71,6 +74,7 @@ class Compare:
             engine = self.page.models.engines[request["model"]]
             prompt = prompt_for(engine, request["prompt"])[0]
             with refusing_invalid(constraint):
+                constraint = with_leading_space(constraint, prompt) if lenient else constraint
                 comparison = ComparisonRun(
                     engine, prompt, strategies(**settings, **constraint), template_options(engine)
                 )
@@ -80,15 +84,14 @@ class Compare:
 
     def on_compare(self, request: Request) -> Iterator[Update]:
         constraint = typed_constraint(request["constraint"], request["constraint_text"])
-        for count, update in enumerate(self.compare(request, constraint)):
+        for update in self.compare(request, constraint, lenient=True):
             if isinstance(update, Words):
                 yield update
                 continue
             ended = all(run.finished for run in update.runs.values())
             result = update.result()
             news = {"html": with_remark(cut_remark(update.engine, request["prompt"]), result.draw())}
-            if ended or count % TREE_EVERY == 0:
-                news["tree"] = result.tree.draw()
+            news["tree"] = result.tree.draw()  # Any update may be the last that the page gets before Stop.
             yield news | (take_home(update, request["model"]) if ended else {})
 
     def on_branch(self, request: Request) -> Iterator[Update]:
@@ -110,7 +113,8 @@ class Compare:
             yield from waiting(places)
             prompt, token_ids = prompt_for(engine, request["prompt"])
             with refusing_invalid(constraint):
-                sampling = branching(strategies(**settings, **constraint)[name], len(token_ids), forced)
+                sampling = strategies(**settings, **with_leading_space(constraint, prompt))[name]
+                sampling = branching(sampling, len(token_ids), forced)
                 run = engine.new_run(prompt, sampling, template_options(engine))
             run.may_draft = False
             for _ in follow([run]):

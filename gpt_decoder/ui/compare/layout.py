@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...chat.catalog import GPT2, GRANITE, SMOLLM3
-from ...display.language import say
-from ...display.markup import Markup, hint, tag
+from ...chat.catalog import GPT2, GRANITE, OFFLINE_MODEL, SMOLLM3, profile
+from ...display.language import LANGUAGES, say
+from ...display.markup import Markup, compact_json, hint, tag
 from ...loading.model_files import DEFAULT_MODEL
 from .. import limits
 from ..controls import button, field, fold, group, model_choice, named, number_box, panel, radios, select, slider
@@ -31,6 +31,12 @@ EXAMPLE_TEMPERATURES = (0.7, 0.7, 1.2)
 def default_model(names: Sequence[str]) -> str:
     """An owner who chose a model may have no network to fetch GPT-2 with."""
     return GPT2 if GPT2 in names and names[0] in (GRANITE, SMOLLM3, DEFAULT_MODEL) else names[0]
+
+
+def opening_model(names: Sequence[str], language: str) -> str:
+    """Return a model that writes this language. A base model is best, since the examples are texts to continue."""
+    offered = [name for name in (default_model(names), OFFLINE_MODEL, *names) if name in names]
+    return next((name for name in offered if profile(name).only_language in ("", language)), offered[0])
 
 
 def _settings() -> Markup:
@@ -109,6 +115,7 @@ def compare_layout(models: Sequence[str]) -> Markup:
             field(say("app.model"), model_choice(models, default_model(models)), class_="grows"),
             button("compare.start", "start", class_="primary"),
         ),
+        group("status", id="constraint-in-force", role="status"),
         group("examples", tag("span", say("app.examples")), *examples),
         _settings(),
         panel("columns"),
@@ -124,4 +131,5 @@ def compare_layout(models: Sequence[str]) -> Markup:
         *inside_panels(),
         *_studies(),
         class_="sheet",
+        data_opening_models=compact_json({language: opening_model(models, language) for language in LANGUAGES}),
     )

@@ -53,7 +53,7 @@ def drafts(engine: Engine, request: Request) -> Iterator[Update]:
             for step, label in zip(result.steps, result.labels, strict=True)
         )
         found = say("drafts.result", share=percent(result.accepted_share), gain=number(result.gain, 2))
-        yield tag("div", notice(found), group("tokens", *tokens))
+        yield tag("div", notice(found if result.accepted_share else say("drafts.nothing")), group("tokens", *tokens))
 
 
 class SharedExperiment:

@@ -26,7 +26,7 @@ export function parse(html) {
   return template.content;
 }
 
-const THE_VISITORS = ["open", "data-selected", "data-copied"]; // attributes that an update leaves alone
+const THE_VISITORS = ["open", "data-selected", "data-copied", "data-cue"]; // attributes that an update leaves alone
 
 function patchNode(old, fresh) {
   if (old.isEqualNode(fresh)) return;

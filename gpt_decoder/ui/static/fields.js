@@ -2,7 +2,7 @@
 
 import { tag } from "./dom.js";
 import * as store from "./store.js";
-import { say, translate } from "./words.js";
+import { inEach, say, translate, word } from "./words.js";
 
 const IN_VIEW = 3; // of the texts that were set aside; the older ones are folded
 
@@ -66,7 +66,17 @@ export class Fields {
     } else {
       control[control.type === "checkbox" ? "checked" : "value"] = value;
     }
-    this.#moveRange(name);
+    this.#mirror(name);
+  }
+
+  /** As `set`, but nobody is told. */
+  keep(name, value) {
+    this.show(name, value);
+    store.writeOwn(this.#key(name), this.get(name));
+  }
+
+  isKept(name) {
+    return store.read(this.#key(name)) !== null;
   }
 
   enable(name, enabled) {
@@ -133,15 +143,19 @@ export class Fields {
     if (this.#aside(name).length) this.#showAside(name);
   }
 
-  #moveRange(name) {
-    const range = this.control(name).closest(".slider")?.querySelector("[type=range]");
-    if (range) range.value = this.control(name).value;
+  /** A slider's range and a picker's text follow the control that has the name. */
+  #mirror(name) {
+    const control = this.control(name);
+    const range = control.closest(".slider")?.querySelector("[type=range]");
+    if (range) range.value = control.value;
+    const [text, option] = [control.closest(".picker")?.firstChild, control.selectedOptions?.[0]];
+    if (text && option) word(text, JSON.parse(option.dataset.words ?? "null")?.text ?? inEach(() => option.text));
   }
 
   #changed(names) {
     for (const name of names) {
       store.writeOwn(this.#key(name), this.get(name));
-      this.#moveRange(name);
+      this.#mirror(name);
     }
     this.#listeners.forEach((listener) => listener(names));
   }

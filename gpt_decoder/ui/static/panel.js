@@ -11,10 +11,10 @@ export class Panel {
   /**
    * job: the name of the server's handler. inputs(): its request, from the controls as they are now.
    * follows: it is quick, so it runs again by itself when they change. Otherwise it is marked as out of date.
-   * send: stands in for runJob. The other three are told of each update, of emptying, and of staleness.
+   * send: stands in for runJob. The others are told of each update, of the end, of emptying, and of staleness.
    */
-  constructor(element, fields, { job, inputs, follows = false, send = runJob, onUpdate, onClear, onStale }) {
-    Object.assign(this, { element, job, inputs, follows, send, onUpdate, onClear, onStale });
+  constructor(element, fields, { job, inputs, follows = false, send = runJob, onUpdate, onEnd, onClear, onStale }) {
+    Object.assign(this, { element, job, inputs, follows, send, onUpdate, onEnd, onClear, onStale });
     [this.progress, this.staleness, this.result] = element.children;
     fields.onChange(() => (this.follows && this.stale ? this.run() : this.#mark()));
   }
@@ -35,6 +35,7 @@ export class Panel {
       if (news.status) return this.#working(news.status);
       if (news.html) {
         patch(this.result, parse(news.html).childNodes);
+        this.element.classList.remove("replacing");
         this.#working(this.follows ? null : say("app.working"));
       }
       this.onUpdate?.(news, file);
@@ -55,12 +56,14 @@ export class Panel {
 
   clear({ keepResult = false } = {}) {
     this.request = null;
-    if (!keepResult) this.#empty();
+    if (keepResult) this.element.classList.add("replacing");
+    else this.#empty();
     this.#end("empty");
   }
 
   #empty() {
     this.result.replaceChildren();
+    this.element.classList.remove("replacing");
     this.onClear?.();
   }
 
@@ -74,6 +77,7 @@ export class Panel {
     this.#running = null;
     this.element.dataset.state = state;
     showStatus(this.progress, words, { kind: state, key, act: () => this.run() });
+    this.onEnd?.();
     this.#mark();
   }
 

@@ -43,4 +43,5 @@ export function translate(root) {
 export function setLanguage(chosen) {
   language = document.documentElement.lang = chosen;
   translate(document);
+  document.dispatchEvent(new Event("language"));
 }
