@@ -18,6 +18,7 @@ from measuring import print_table
 
 FENCED = re.compile(r"^[ \t]*```.*\n((?:.*\n)*?)(?:[ \t]*```[ \t]*\n|\Z)", re.MULTILINE)
 FORMULA = re.compile(r"\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\w)\$([^$\n]+)\$(?!\w)", re.DOTALL)
+TABLE = re.compile(r"^\|.*\n\|[-:| ]+\|[ \t]*\n(?:\|.*\n)*", re.MULTILINE)
 ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 MARKUP = [  # Each pattern is replaced by its group.
     r"^#{2,6} (.*)|^# (.*)(?=\n\n)",
@@ -26,7 +27,7 @@ MARKUP = [  # Each pattern is replaced by its group.
     r"(?<![\w)])\*\*(?!kwargs)([^\s*](?:.*?[^\s*])?)\*\*(?![\w(])",
     r"(?<![\w)*])\*(?!args)([^\W\d]{2}[^*=+\n]*(?<=\S))\*(?![\w(*])",
     r"^> ([^\W\d])",
-    r"^(?:---|\|[-:| ]+\|)[ \t]*$()",
+    r"^---[ \t]*$()",
     r"\[([^\]\n]+)\]\(https?://\S+\)",
 ]
 
@@ -82,7 +83,7 @@ def without_markup(prose: str, shown: Shown) -> str:
     prose = re.sub(r"(?:(?<=:\n)|(?<=\n\n))(?:[ \t]*- .*\n)+", lambda run: re.sub(r"(?m)^[ \t]*- ", "", run[0]), prose)
     for pattern in MARKUP:
         prose = re.sub(pattern, lambda match: match[match.lastindex], prose, flags=re.MULTILINE)
-    prose = re.sub(r"(?m)^\|.*\|[ \t]*$", lambda row: row[0].replace("|", " "), prose)
+    prose = TABLE.sub(lambda table: re.sub(r"\n\|[-:| ]+\n|\|", " ", table[0]), prose)
     return re.sub("\0", lambda _: literal.pop(0), prose)
 
 
