@@ -11,6 +11,7 @@ Rule = Callable[[StateBlock, int, int, bool], bool]
 ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+\S")
 # A line that starts with "+", or with "-" or "*" right under a calculation, goes on with that calculation.
 CALCULATION = re.compile(r"(?!#)(?!.*[^\W\d]{4}).*[\w)]\s*$")
+UNDERLINE = re.compile(r"[-|: ]{3,}")
 GLUED_FENCE = re.compile(r"^([^`\n]*[^`\s][ \t]*)(```\w*[ \t]*)$", re.MULTILINE)
 
 
@@ -35,10 +36,12 @@ def _is_list(state: StateBlock, start: int) -> bool:
 
 def _is_table(state: StateBlock, start: int) -> bool:
     """Markdown would drop the cells beyond the header's, as in a row with |x|, and the backslash of \\|."""
-    if start + 1 >= state.lineMax or not re.fullmatch(r"[-|: ]{3,}", _line(state, start + 1)):
+    if start + 1 >= state.lineMax or not UNDERLINE.fullmatch(_line(state, start + 1)):
         return False
-    rows = []
+    rows: list[str] = []
     while start < state.lineMax and (row := _line(state, start).strip()):
+        if len(rows) > 1 and UNDERLINE.fullmatch(row):
+            break  # Reading on would make a text of such lines take quadratic time.
         rows.append(row.removeprefix("|").removesuffix("|"))
         start += 1
     return all(row.count("|") <= rows[0].count("|") and "\\|" not in row for row in rows)
