@@ -14,6 +14,7 @@ CUES = tomllib.loads(Path(__file__).with_name("language_cues.toml").read_text(en
 WORDS = {language: frozenset(cues["words"].split()) for language, cues in CUES.items()}
 SPELLINGS = {language: re.compile(cues["spelling"], re.VERBOSE) for language, cues in CUES.items()}
 KNOWN_WORD = 3  # a common word is worth this many words that only look like the language
+FIRST_WORD = 6  # the first word asks the question, and the rest may be a foreign title
 # What follows a colon or an opening quotation mark is often in another language: a text to translate, or code.
 QUOTED = re.compile(r"[:\n«“\"`]")
 
@@ -27,11 +28,11 @@ def language_of(text: str) -> str | None:
 def _best_language(text: str, lead: int) -> str | None:
     """Return the language that leads the others by `lead` points."""
     points = Counter(fr=int(bool(re.search(r"\w\s[?!]", text))))  # French puts a space before ? and !
-    for index, word in enumerate(re.findall(r"[^\W\d_]+'?", re.sub(r"\w*\d\w*", "", text))):
+    for index, word in enumerate(dict.fromkeys(re.findall(r"[^\W\d_]+'?", re.sub(r"\w*\d\w*", "", text)))):
         lower = word.lower()
         plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", lower))
         if known := [language for language, words in WORDS.items() if plain in words]:
-            points.update(dict.fromkeys(known, KNOWN_WORD))
+            points.update(dict.fromkeys(known, KNOWN_WORD if index else FIRST_WORD))
         elif index == 0 or word == lower:  # a name says little: "Who was Molière?" is English
             points.update(language for language, spelling in SPELLINGS.items() if spelling.search(lower))
     if points["other"] >= max(points["fr"], points["en"]) + KNOWN_WORD:

@@ -1,19 +1,21 @@
 """Choosing the excerpt to answer from, and deciding whether it answers at all.
 
 A small model never says that it does not know, but its probabilities do: after a text that holds the answer, it finds
-the question much likelier than with no text. That gain ranks the excerpts that the search found. With the share of
-the question's terms that the excerpt holds, it also decides whether to decline.
+the question much likelier than with no text. That gain ranks the excerpts that the search found. With how well
+the excerpt matches the question's terms, it also decides whether to decline.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..engine.engine import Engine
-from .index import Excerpt, Index, coverage
+from .index import Excerpt, Index, Weights, coverage
 from .prompts import lead_in, prompt_length, source_text
 from .questions import Question
+from .terms import terms
 
 CANDIDATES = 4  # the model reads each one, so the first word of the reply waits for all of them
 CLOSE_TO_BEST = 0.6  # of the best search score; an excerpt below that is not read
@@ -23,34 +25,45 @@ OPEN_MESSAGE = {"continue_final_message": True, "add_generation_prompt": False, 
 
 # These were fitted on the tuning questions of benchmarks/documents.py. Log-probabilities are in nats.
 SEARCH_NATS = 6.0  # what one point of the search score is worth, in the ranking
-GAIN_WEIGHT, LEAD_WEIGHT = 0.006, 0.011  # what one nat is worth, as a share of the question's terms
-SMALL, LARGE = (10, 0.57), (300, 0.73)  # so many passages need so much support: more of them match more by chance
+# The support of an excerpt is the share of the question's terms that it holds, plus these.
+RARE_TERM = 0.4  # for each term that only its passage has, and less for a commoner one
+MISSING_NAME = -1.7  # times the share of the question that is names or numbers which the passage lacks
+NAT = 0.0075  # for each nat that the question gains over having no text, and again over the next best excerpt
+# So many passages need so much support: among more of them, one is likelier to match by chance.
+PASSAGES, ENOUGH_SUPPORT = (10, 300), (0.87, 1.05)
 
 
 @dataclass(frozen=True)
 class Evidence:
     excerpt: Excerpt
-    coverage: float  # of the question's terms, by the excerpt and its heading
-    gain: float = 0  # in the log-probability of the question, over having no text
-    lead: float = 0  # the same, over the best other excerpt
+    coverage: float  # the share of the question's terms that the excerpt and its heading hold
+    support: float
 
     def is_enough(self, passages: int) -> bool:
-        support = self.coverage + GAIN_WEIGHT * max(self.gain, 0) + LEAD_WEIGHT * max(self.lead, 0)
-        return bool(support >= np.interp(np.log(passages), np.log([SMALL[0], LARGE[0]]), [SMALL[1], LARGE[1]]))
+        return bool(self.support >= np.interp(np.log(passages), np.log(PASSAGES), ENOUGH_SUPPORT))
 
 
 def find_candidates(indexes: Sequence[Index], question: Question) -> list[Evidence]:
     """Return the excerpts that are worth the model's time, best first. This needs no model."""
     found = []
     for index in indexes:
-        own = index.weigh(question.terms)
+        own, names = index.weigh(question.terms), index.weigh(question.proper_terms)
         weights = index.weigh(question.earlier_terms, EARLIER_SHARE) | own
-        for excerpt in index.search(weights)[:CANDIDATES]:
-            texts = excerpt.passage.heading, excerpt.text
-            # The turn before helps to find the excerpt. It must not make up for a new subject that the excerpt lacks.
-            found.append(Evidence(excerpt, min(coverage(each, *texts) for each in (own or weights, weights))))
+        found += [_matched(index, each, own or weights, weights, names) for each in index.search(weights)[:CANDIDATES]]
     found.sort(key=lambda each: -each.excerpt.score)
     return [each for each in found[:CANDIDATES] if each.excerpt.score >= CLOSE_TO_BEST * found[0].excerpt.score]
+
+
+def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights, names: Weights) -> Evidence:
+    passage = excerpt.passage
+    # The turn before helps to find the excerpt. It must not make up for a new subject that the excerpt lacks.
+    share = min(coverage(weights, passage.heading, excerpt.text) for weights in (own, with_earlier))
+    # A term of the heading shows only that the subject is right, which it also is for a question with no answer.
+    in_text = set(terms(excerpt.text)) - set(terms(passage.heading))
+    rare_terms = sum(weight for term, weight in own.items() if term in in_text) / math.log(len(index.passages) + 1)
+    around = set(terms(f"{index.titles[passage.document]} {passage.heading} {passage.text}"))
+    missing_names = sum(weight for term, weight in names.items() if term not in around) / sum(own.values())
+    return Evidence(excerpt, share, share + RARE_TERM * rare_terms + MISSING_NAME * missing_names)
 
 
 def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Question) -> Evidence:
@@ -60,7 +73,8 @@ def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Que
     gains = [0 if alone is None or score is None else score - alone for score in after]
     best = max(range(len(gains)), key=lambda index: gains[index] + SEARCH_NATS * candidates[index].excerpt.score)
     others = [gain for gain, source in zip(gains, sources, strict=True) if source != sources[best]]
-    return replace(candidates[best], gain=gains[best], lead=gains[best] - max(others, default=0))
+    nats = max(gains[best], 0) + max(gains[best] - max(others, default=0), 0)
+    return replace(candidates[best], support=candidates[best].support + NAT * nats)
 
 
 def _log_probability(engine: Engine, source: str, question: Question) -> float | None:

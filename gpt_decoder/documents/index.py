@@ -58,6 +58,8 @@ class Index:
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
+        # A document's name and its start say what all of it is about.
+        self.titles = {each.document: f"{each.document} {each.heading} {each.text[:100]}" for each in passages[::-1]}
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.executescript(

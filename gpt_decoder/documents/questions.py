@@ -32,9 +32,10 @@ LEANING_START = re.compile(r"(et|mais|alors|donc|and|but|so|what about|how about
 PRONOUN = re.compile(
     r"\b(ca|cela|celui|celle|ceux|son|sa|ses|leurs?|ils?|elles?|it|its|they|them|their|he|she|his|her|that$|this$)\b"
 )
-# These two read the question as it was typed.
+# These three read the question as it was typed.
 IMPERSONAL = re.compile(r"(?i)\b(faut.il|il faut|y a.t.il|il y a|(se passe|existe|fait)(.t)?.il|s.il (te|vous))\b")
 INVERTED_VERB = re.compile(r"\w+-(t-)?(?=(il|elle)s?\b)")
+PROPER = re.compile(r"(?<![.!?]\s)(?<=[\s'’])[A-ZÀ-Ý\d][\w-]*")
 COURTESY = set(
     plain_words("bonjour bonsoir salut merci beaucoup d'accord au revoir ok super hello hi thanks thank you bye")
 )
@@ -58,6 +59,12 @@ class Question:
     def is_courtesy(self) -> bool:
         """Whether it only greets or thanks, and so asks nothing of any document."""
         return set(plain_words(self.text)) <= COURTESY
+
+    @property
+    def proper_terms(self) -> list[str]:
+        """Those that are names or numbers. A paraphrase changes the other words, but not these."""
+        written = [] if self.text.isupper() else terms(" ".join(PROPER.findall(self.text)))
+        return [term for term in self.terms if term in written]
 
     @property
     def earlier_terms(self) -> list[str]:

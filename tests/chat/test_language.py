@@ -18,6 +18,7 @@ def asked(*questions):
         ("Donne-moi trois conseils pour réviser.", "fr"),
         ("resous 3x = 12", "fr"),
         ("Le cache", "fr"),
+        ("Qui chante Over the Rainbow", "fr"),
         ("Qu’est-ce qu’un beam search ?", "fr"),
         ("Traduis en français : the cat sleeps on the bed of the house", "fr"),
         ("¿Cuál es la capital de Francia?", "other"),
