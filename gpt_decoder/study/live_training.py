@@ -10,13 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from transformers.utils import logging
-
 from ..engine.engine import Engine
 from ..text.prompts import check_unicode
 from ..training.corpus import all_text, find_files
 from ..training.presets import PRESETS, Preset, Schedule
 from ..training.run_folder import RunFolder
+from .quiet import without_progress_bars
 from .training_run import TrainingRun, run_from
 
 STEPS, BATCH_SIZE = 300, 6  # Together they take about a minute on two cores.
@@ -56,18 +55,6 @@ def _preset(characters: int, steps: int, seed: int) -> Preset:
     )
 
 
-@contextmanager
-def _without_progress_bars() -> Iterator[None]:
-    """transformers would draw one for each checkpoint."""
-    were_shown = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if were_shown:
-            logging.enable_progress_bar()
-
-
 def train(
     text: str | os.PathLike, steps: int = STEPS, folder: str | os.PathLike | None = None, seed: int = 0
 ) -> TrainingRun:
@@ -86,7 +73,7 @@ def train(
     unused = (path for number in count(1) if not os.path.lexists(path := Path("runs", f"study-{number}")))
     output = Path(next(unused) if folder is None else folder).expanduser().absolute()
     samples: dict[int, str] = {}
-    with _corpus(text) as corpus, _without_progress_bars():
+    with _corpus(text) as corpus, without_progress_bars():
         preset, screen = _preset(sum(map(len, all_text(find_files([corpus])))), steps, seed), Screen()
         watcher = partial(Watcher, steps=steps, samples=samples, screen=screen)
         train_command([corpus], output, preset, watcher=watcher)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -23,6 +24,7 @@ from .checks.generation import generate as our_generate
 from .checks.learning import training_step
 from .checks.verdict import Verdict
 from .plain_decoder import Parts, PlainDecoder
+from .quiet import without_progress_bars
 
 PROMPT, NEW_TOKENS = "Le lendemain matin, le vieux docteur", 30
 LESSON = PROMPT + " ouvrit son ordinateur et entraîna un petit modèle de langue, qui lui répondit poliment."
@@ -53,7 +55,9 @@ class Trial(Drawn):
 
     def draw(self) -> Markup:
         def column(name: str, text: str, losses: list[float]) -> Markup:
-            written = tag("p", tag("span", self.prompt, class_="earlier"), text, class_="tokens", lang="fr")
+            shared = len(os.path.commonprefix([self.text, self.our_text]))
+            pieces = tag("span", self.prompt, class_="earlier"), text[:shared], tag("strong", text[shared:])
+            written = tag("p", *pieces, class_="tokens", lang="fr")
             change = hint(say("parts.loss", first=number(losses[0], 2), last=number(losses[-1], 2))) if losses else ""
             return tag("section", tag("h2", say(f"parts.{name}")), written, change, class_="run")
 
@@ -68,6 +72,7 @@ class Trial(Drawn):
 
 
 @cache
+@without_progress_bars()
 def _french_tiny() -> tuple[Any, Any]:
     files = ModelFiles("french-tiny")
     return files.model(dtype=torch.float32).eval(), files.tokenizer()

@@ -61,7 +61,7 @@ def test_the_solutions_pass(name, language, tmp_path, monkeypatch):
     if name == "lab":  # The two filters part at one token, and it is shown.
         assert len(re.findall(r"✓ +hasty_top_p", shown)) == 1
     else:  # Each layer that a hook switches off changes the text.
-        whole = re.search(r"(?m)^   (['\"].*)$", shown)[1]
+        whole = re.search(r"(?m)^✓  (.*)$", shown)[1]
         assert len(without := re.findall(r"(?m)^✕\d (.*)$", shown)) == 5 and whole not in without
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ...display.language import Words, say
+from ...display.language import STRINGS, Words, say
 from .failures import explained, is_missing, written_result
 from .verdict import MOST_NUMBERS, Verdict, written
 
@@ -141,8 +141,10 @@ def examine(exercise: Exercise, answer: Callable[..., Any]) -> Verdict:
     case, expected, came, (key, values) = failures[0]
     passed = len(exercise.cases) - len(failures)
     hard_coded = [say("check.partly", passed=passed, count=len(exercise.cases))] if passed else []
+    # Some cases are not the function's own arguments, so a sentence says how to read them.
+    setup = [say(f"setup.{exercise.name}")] if exercise.name in STRINGS["setup"] else []
     if isinstance(came, Exception):
-        return Verdict(exercise.name, "raised", (), (*explained(came), *hard_coded), case, expected)
+        return Verdict(exercise.name, "raised", (), (*explained(came), *hard_coded, *setup), case, expected)
     mistakes = _known_mistakes(exercise, case, results)
     sentences: list[Words] = [say(f"mistake.{mistake}") for mistake in mistakes]
     if not mistakes and (ignored := [name for name in exercise.needed if _ignores(exercise, answer, name, results)]):
@@ -153,7 +155,7 @@ def examine(exercise: Exercise, answer: Callable[..., Any]) -> Verdict:
     if isinstance(expected, dict):  # only the values that differ are shown
         names = [name for name in expected if _difference(exercise, came[name], expected[name])]
         expected, came = ({name: result[name] for name in names} for result in (expected, came))
-    return Verdict(exercise.name, "wrong", mistakes, tuple(sentences), case, expected, came)
+    return Verdict(exercise.name, "wrong", mistakes, (*sentences, *setup), case, expected, came)
 
 
 def examine_all(name: str, *answers: tuple[Exercise, Callable[..., Any]]) -> Verdict:

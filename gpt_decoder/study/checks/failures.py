@@ -41,7 +41,8 @@ def written_result(value: Any) -> Any:
 
 def is_missing(error: Exception) -> bool:
     """An exercise that is still blank returns `...`, and the code that calls it then fails on an ellipsis."""
-    return isinstance(error, NotWritten | NotImplementedError) or "ellipsis" in str(error).lower()
+    met_ellipsis = isinstance(error, TypeError | AttributeError) and "ellipsis" in str(error)
+    return met_ellipsis or "dtype of ellipsis" in str(error) or isinstance(error, NotWritten | NotImplementedError)
 
 
 def explained(error: Exception) -> tuple[Words, ...]:

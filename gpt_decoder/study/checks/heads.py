@@ -11,8 +11,8 @@ from .examine import Exercise, Made, examine_all
 from .verdict import Verdict
 
 # Each is (batch, heads, length, head_dim).
-SHAPES = [(1, 2, 1, 1), (1, 2, 2, 1), (1, 2, 1, 2), (1, 1, 2, 3), (2, 3, 2, 2), (3, 4, 5, 6), (1, 2, 9, 64)]
-GROUPS = [2, 1, 3, 4, 2, 3, 2]  # for each shape, the query heads that share one key/value head
+SHAPES = [(1, 2, 1, 1), (1, 2, 2, 1), (1, 2, 1, 2), (1, 2, 2, 2), (2, 1, 2, 3), (3, 4, 5, 6), (1, 3, 9, 64)]
+GROUPS = [2, 1, 3, 2, 4, 3, 2]  # for each shape, the query heads that share one key/value head
 
 
 def split(x: Tensor, head_dim: int, made: Made = ()) -> Tensor:

@@ -13,7 +13,7 @@ from ...display.notebook import Drawn, in_chosen_language
 MOST_NUMBERS = 48  # a larger tensor is shown by its shape alone
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Verdict(Drawn):
     """It is true if the answer is right."""
 
@@ -41,12 +41,12 @@ class Verdict(Drawn):
         return in_chosen_language(joined("\n", self._headline(), *self.explanation, *evidence))
 
     def draw(self) -> Markup:
-        evidence = (tag("section", tag("h2", title), tag("pre", text)) for title, text in self._evidence())
+        evidence = [tag("section", tag("h2", title), tag("pre", text)) for title, text in self._evidence()]
         return tag(
             "div",
             tag("p", tag("strong", self._headline())),
             *(tag("p", sentence) for sentence in self.explanation),
-            tag("div", *evidence, class_="evidence"),
+            tag("div", *evidence, class_="evidence") if evidence else "",
             class_=f"checked {self.status}",
         )
 
@@ -57,8 +57,8 @@ def written(value: Any) -> str:
         return "\n".join(f"{name} = {written(item)}" for name, item in value.items())
     if torch.is_tensor(value):
         if value.numel() > MOST_NUMBERS:
-            return f"tensor(…)  # {list(value.shape)}"
-        return written(value.tolist()) if value.ndim == 0 else f"tensor({written(value.tolist())})"
+            return f"torch.tensor(…)  # {list(value.shape)}"
+        return written(value.tolist()) if value.ndim == 0 else f"torch.tensor({written(value.tolist())})"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(written, value[:MOST_NUMBERS]))}{', …' * (len(value) > MOST_NUMBERS)}]"
     return repr(float(f"{value:.4g}")) if isinstance(value, float) else repr(value)[:200]

@@ -21,13 +21,14 @@ def test_a_failure_shows_the_smallest_input_with_both_results_in_the_students_la
     torch.testing.assert_close(verdict.expected, answer(ATTENTION)(**verdict.inputs))
     with speaking("fr"):
         for shown in (repr(verdict), Parsed(verdict).text):
-            assert "pas de masque" in shown and "Attendu" in shown and "query = tensor([[[[" in shown
+            assert "pas de masque" in shown and "Attendu" in shown and "query = torch.tensor([[[[" in shown
 
 
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
         (("key.transpose(-2, -1)", "key"), ["RuntimeError", "line 3, in mine: scores = query @ key", "shapes do not"]),
+        (("weights @ value", "torch.einsum('qk,kd', weights, value)"), ["RuntimeError: einsum"]),
         (("math.sqrt", "sqrt"), ["NameError", "does not know this name"]),
         ((".bool()", "", "~seen", "seen"), ["booleans"]),
         (("weights @ value", "(weights @ value).transpose(1, 2)"), ["shape [1, 2, 1, 1]", "shape [1, 1, 2, 1]"]),
