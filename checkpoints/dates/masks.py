@@ -44,4 +44,10 @@ def check_attention_mask(attention_mask: Tensor, rows: int, lengths: set[int]) -
 
 def as_booleans(mask: Tensor) -> Tensor:
     """Convert an additive mask, which transformers adds to the scores. It is 0 where a key is visible."""
-    return mask if mask.dtype == torch.bool else mask == 0
+    if mask.dtype == torch.bool:
+        return mask
+    if not torch.compiler.is_compiling() and not ((mask == 0) | (mask <= -1000)).all():
+        raise ValueError(
+            "A 4-D attention_mask must be boolean, or hold only 0 and -inf. For ones and zeros, use .bool()."
+        )
+    return mask == 0

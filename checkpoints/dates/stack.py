@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.compiler import is_compiling
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as StackOutput
 
+from .cache import KVCache
+from .changes import SETTINGS_READ_ONCE, check_cache_slots, warn_of_late_settings
 from .checkpoint import NOT_WEIGHTS
 from .config import GPTDecoderConfig
 from .layers import Block, Encoded
@@ -27,6 +29,7 @@ class Stack(GPTDecoderPreTrainedModel):
         self.embed_positions = nn.Embedding(config.max_position_embeddings, config.hidden_size) if learned else None
         self.layers = nn.ModuleList(Block(config, layer, cross_attention) for layer in range(depth))
         self.norm = make_norm(config)
+        self.settings_when_built = {name: getattr(config, name) for name in SETTINGS_READ_ONCE}
 
     def embed(self, input_ids: Tensor | None) -> Tensor:
         if input_ids is None or input_ids.numel() == 0:
@@ -122,6 +125,10 @@ class GPTDecoderModel(Stack):
         key_count = count if cache is None else cache.get_mask_sizes(count, 0)[0]
         if attention_mask is not None and not is_compiling():
             check_attention_mask(attention_mask, rows, {int(past_length) + count, key_count})
+        if not is_compiling():
+            warn_of_late_settings(self.config, self.settings_when_built)
+            if past_length:
+                check_cache_slots(self.layers)
         if not self.config.is_causal and past_length:
             raise ValueError("With is_causal=False each new token changes the earlier ones, so they cannot be cached.")
 
@@ -142,6 +149,8 @@ class GPTDecoderModel(Stack):
         output = self.run_blocks(
             hidden, masks, position_ids, text_lengths, cache, encoded, output_attentions, output_hidden_states, **kwargs
         )
+        if isinstance(cache, KVCache):  # The last layer usually does this, but somebody may have removed it.
+            cache.length = past_length + count
         return output.to_tuple() if kwargs.get("return_dict") is False else output
 
     def masks(
@@ -151,10 +160,8 @@ class GPTDecoderModel(Stack):
         mask = causal_mask(query_index, key_index)
         if not self.config.is_causal:
             mask = torch.ones_like(mask)
-        if (
-            attention_mask is not None and attention_mask.ndim == 4
-        ):  # The caller gave a whole mask, which replaces ours.
-            mask = as_booleans(attention_mask)
+        if attention_mask is not None and attention_mask.ndim == 4:
+            mask = as_booleans(attention_mask)  # The caller gave a whole mask, which replaces ours.
         elif attention_mask is not None:
             mask = mask & not_padding(attention_mask, len(key_index))
         elif position_ids is not None:

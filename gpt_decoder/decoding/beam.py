@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .chain import Stage, apply_chain, build_chain, likeliest_tokens, removed_by
+from .candidates import USUAL_CANDIDATES, CandidateCount, likeliest_tokens
+from .chain import Stage, apply_chain, build_chain, removed_by
 from .filters import best_tokens, log_softmax
-from .policy import CANDIDATES, TokenText
+from .policy import TokenText
 from .records import BeamNode, BeamRecord, Candidate, Step
 from .sampling import Sampling
 
@@ -34,7 +35,7 @@ class BeamSearch:
         token_text: TokenText,
         has_stop_string: Callable[[list[int]], bool],
         grammar: Any = None,
-        candidates: int = CANDIDATES,
+        candidates: CandidateCount = USUAL_CANDIDATES,
     ) -> None:
         self.prompt, self.sampling, self.end_tokens = list(prompt), sampling, end_tokens
         self.token_text, self.has_stop_string, self.candidates = token_text, has_stop_string, candidates

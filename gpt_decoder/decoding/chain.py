@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from . import filters
-from .sampling import CONSTRAINTS, Sampling
+from .sampling import Sampling
 
 Histories = Sequence[Sequence[int]]  # For each row: the prompt and the tokens so far.
 Filter = Callable[[np.ndarray, Histories], np.ndarray]  # It takes and returns scores, [rows, vocabulary].
@@ -72,12 +72,10 @@ def build_chain(
         from .constraints import Constraint  # Only a constraint needs llguidance, which is slow to import.
 
         yield sampling.constraint, _each_row(Constraint(grammar, prompt_length))
-    if sampling.num_beams > 1:  # Beam search draws nothing, so the filters below do not apply to it.
+    if sampling.num_beams > 1 or sampling.temperature == 0:  # These draw nothing, so the filters below do not apply.
         return
     if sampling.temperature != 1:
         yield "temperature", _each_row(lambda scores, _: filters.temperature(scores, sampling.temperature))
-    if sampling.temperature == 0:
-        return
     if sampling.top_k:
         yield "top_k", _each_row(lambda scores, _: filters.top_k(scores, sampling.top_k))
     if sampling.top_p < 1:
@@ -102,14 +100,3 @@ def removed_by(stages: list[Stage], row: int, token: int) -> str | None:
             break
         remover = name
     return remover
-
-
-def likeliest_tokens(stages: list[Stage], row: int, count: int) -> list[int]:
-    """Return the tokens to record: the model's `count` best, and the best allowed if a constraint forbids some."""
-    raw = stages[0].scores[row]
-    best = filters.best_tokens(raw, count).tolist()
-    for name, scores in stages:
-        if name in CONSTRAINTS and np.isneginf(scores[row, best]).any():
-            allowed = np.flatnonzero(scores[row] > -np.inf)
-            best += allowed[filters.best_tokens(raw[allowed], 2 * count)].tolist()
-    return list(dict.fromkeys(best))

@@ -14,7 +14,9 @@ GROUPS = 512  # best_tokens splits the vocabulary into this many groups.
 
 def check_finite(logits: np.ndarray) -> None:
     if not np.isfinite(logits.max()):
-        raise ValueError("The model gave scores that are not finite numbers: its weights are damaged.")
+        raise ValueError(
+            "The model gave scores that are not finite numbers: its weights are damaged, or a change made NaN."
+        )
 
 
 def softmax(scores: Scores) -> Scores:

@@ -7,15 +7,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .chain import apply_chain, build_chain, likeliest_tokens, removed_by
+from .candidates import USUAL_CANDIDATES, CandidateCount, likeliest_tokens
+from .chain import apply_chain, build_chain, removed_by
 from .filters import Scores, log_sum_exp
 from .records import Candidate, Step
 from .sampler import Sampler
 from .sampling import Sampling
 
-CANDIDATES = 8  # By default, a step records this many of the likeliest tokens.
-
-TokenText = Callable[[int], str]  # returns the text of one token, for the records
+TokenText = Callable[[int], str]  # It returns the text of one token, for the records.
 
 
 class Policy(Protocol):
@@ -51,7 +50,7 @@ class SamplingPolicy:
         end_tokens: Collection[int],
         token_text: TokenText,
         grammar: Any = None,
-        candidates: int = CANDIDATES,
+        candidates: CandidateCount = USUAL_CANDIDATES,
     ) -> None:
         self.sampler = Sampler(sampling, len(prompt), end_tokens, grammar)
         self.end_tokens, self.token_text, self.candidates = end_tokens, token_text, candidates
@@ -63,10 +62,16 @@ class SamplingPolicy:
         raw, filtered = logits[0], stages[-1].scores[0]
         token, kept = self.sampler.choose(filtered, history)
         raw_total, kept_total = log_sum_exp(raw), log_sum_exp(kept)
+        is_greedy = self.sampler.sampling.temperature == 0
 
         def record(token_id: int) -> Candidate:
-            logprob, probability = float(raw[token_id]) - raw_total, math.exp(float(filtered[token_id]) - kept_total)
-            return Candidate(token_id, logprob, probability, removed_by(stages, 0, token_id), self.token_text(token_id))
+            remover = removed_by(stages, 0, token_id)
+            if is_greedy and token_id != token:  # A temperature of 0 rules out every token but the best.
+                remover = remover or "temperature"
+            probability = 0.0 if remover else math.exp(float(filtered[token_id]) - kept_total)
+            return Candidate(
+                token_id, float(raw[token_id]) - raw_total, probability, remover, self.token_text(token_id)
+            )
 
         recorded = dict.fromkeys([*likeliest_tokens(stages, 0, self.candidates), token])
         self.sequences = [[*history, token]]

@@ -26,7 +26,7 @@ class Step:
 
     token_id: int
     logprob: float  # This is the model's own log-probability, before any filter.
-    candidates: tuple[Candidate, ...]  # The likeliest tokens, the likeliest that a constraint allows, and the choice.
+    candidates: tuple[Candidate, ...]  # The likeliest tokens, best first, and the chosen one.
     text: str = ""  # It is empty while a character or a possible stop string is unfinished.
     finish_reason: str | None = None  # Only the last step has one: "eos", "stop" or "length".
     from_draft: bool = field(default=False, compare=False)  # True if speculative decoding had guessed this token.

@@ -14,7 +14,8 @@ from tqdm import tqdm
 from ..backends.backend import Backend
 from ..backends.storage import Storage
 from ..decoding.beam import BeamSearch
-from ..decoding.policy import CANDIDATES, Policy, SamplingPolicy
+from ..decoding.candidates import USUAL_CANDIDATES, CandidateCount
+from ..decoding.policy import Policy, SamplingPolicy
 from ..decoding.records import Step
 from ..decoding.sampling import Sampling, sampling_or_default
 from ..decoding.scorer import Scorer
@@ -183,9 +184,11 @@ class Engine:
         self,
         jobs: Sequence[tuple[Prompt, Sampling | None]],
         options: TemplateOptions = None,
-        candidates: int = CANDIDATES,
+        candidates: int = USUAL_CANDIDATES.likeliest,
+        allowed: int = 0,
     ) -> list[Run]:
-        """`candidates` is the number of likeliest tokens that each step records."""
+        """`candidates` and `allowed` say how many tokens each step records; see CandidateCount."""
+        recorded = CandidateCount(candidates, allowed)
         runs, scope, text_of = [], self._cache_scope(), partial(token_text, self.tokenizer)
         for prompt, given in jobs:
             sampling, token_ids = sampling_or_default(given), self.encode(prompt, options)
@@ -195,9 +198,9 @@ class Engine:
             grammar, ends = self.compile_constraint(sampling), self.end_tokens
             policy: Policy
             if sampling.num_beams == 1:
-                policy = SamplingPolicy(token_ids, sampling, ends, text_of, grammar, candidates)
+                policy = SamplingPolicy(token_ids, sampling, ends, text_of, grammar, recorded)
             else:
-                policy = BeamSearch(token_ids, sampling, ends, text_of, text.would_stop, grammar, candidates)
+                policy = BeamSearch(token_ids, sampling, ends, text_of, text.would_stop, grammar, recorded)
             runs.append(Run(self.scheduler, sampling, policy, ends, text, scope))
         return runs
 

@@ -22,8 +22,10 @@ def repeat_heads(keys_or_values: Tensor, query_heads: int) -> Tensor:
 def written_out_attention(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float
 ) -> tuple[Tensor, Tensor]:
-    """Compute softmax(Q Kᵀ · scale) V, where scale is usually 1 / √head_dim. transformers calls this "eager".
+    """Compute softmax(Q Kᵀ · scale) V, where scale is usually 1 / √head_dim.
 
+    The model calls this with attn_implementation="eager" or output_attentions=True, and otherwise fused_attention.
+    So to run your own changes to this function, call model.set_attn_implementation("eager").
     queries, keys, values: [batch, heads, tokens, head_dim]. Also returns the weights: [batch, heads, queries, keys].
     """
     keys, values = repeat_heads(keys, queries.shape[1]), repeat_heads(values, queries.shape[1])

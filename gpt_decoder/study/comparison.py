@@ -21,6 +21,8 @@ from .arguments import check_engine
 from .beams import BeamTree
 from .columns import Column, changed_settings
 
+ALLOWED_CANDIDATES = 16  # Under a constraint, a student can branch to this many of the tokens that it allows.
+
 
 def strategies(
     max_new_tokens: int = 64,
@@ -86,7 +88,9 @@ class ComparisonRun:
         self, engine: Engine, prompt: Prompt, samplings: dict[str, Sampling], options: TemplateOptions = None
     ) -> None:
         self.engine, self.prompt, self.options = engine, prompt, options
-        runs = engine.new_runs([(prompt, sampling) for sampling in samplings.values()], options)
+        runs = engine.new_runs(
+            [(prompt, sampling) for sampling in samplings.values()], options, allowed=ALLOWED_CANDIDATES
+        )
         self.runs = dict(zip(samplings, runs, strict=True))
         for run in runs:
             run.may_draft = False

@@ -11,7 +11,7 @@ from ...chat.live import follow, place_in_line
 from ...display.language import Words, say
 from ...display.markup import tag
 from ...study.columns import Column
-from ...study.comparison import ComparisonRun, branching, strategies
+from ...study.comparison import ALLOWED_CANDIDATES, ComparisonRun, branching, strategies
 from .. import limits
 from ..controls import button, group
 from ..errors import Refusal, reporting
@@ -115,7 +115,7 @@ class Compare:
             with refusing_invalid(constraint):
                 sampling = strategies(**settings, **with_leading_space(constraint, prompt))[name]
                 sampling = branching(sampling, len(token_ids), forced)
-                run = engine.new_run(prompt, sampling, template_options(engine))
+                (run,) = engine.new_runs([(prompt, sampling)], template_options(engine), allowed=ALLOWED_CANDIDATES)
             run.may_draft = False
             for _ in follow([run]):
                 if place := place_in_line([run]):
