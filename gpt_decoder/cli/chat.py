@@ -105,7 +105,7 @@ class Conversation:
         text = print_reply(new_pieces(replies))
         excerpt = quoted(grounding, text)
         self.passage = excerpt.passage
-        if grounding.found:
+        if excerpt.text:
             show(f"  “{' '.join(excerpt.text.split())}”\n  ({place_of(self.passage)})")
         else:
             show(f"  (nearest passage: {place_of(self.passage)})")

@@ -1,5 +1,6 @@
 """The model's reply from its source, with the sentences that prove it."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,11 +15,19 @@ from .copy_bias import CopyBias
 from .grounding import Grounding
 from .index import Excerpt, excerpts_of
 from .passages import Passage
-from .prompts import conversation, prompt_length
+from .prompts import as_plain_text, conversation, prompt_length
 from .sentences import sentence_spans
-from .terms import question_terms
+from .terms import plain_words, question_terms, terms
 
 REPLY_SENTENCES = 2
+OPENING_SLACK = 3  # words, such as articles, that may come between the question's terms
+# A larger model sometimes declines by itself. This reads plain words.
+MODEL_DECLINES = re.compile(
+    r"\b(texte|passage|extrait|document)( \w+)? ne (\w+ )?(mentionne|precise|indique|fournit|contient|donne|dit|permet"
+    r"|specifie|parle|repond) (pas|aucun)|n (est|sont) pas (\w+ )?(mentionn|precis|indiqu|specifi|fourni|donn)\w* dans"
+    r"|(text|passage|document)( \w+)? (does not|doesn t) (mention|specify|say|provide|contain|give|state)"
+    r"|(is|are) not (mentioned|specified|stated|provided) in"
+)
 
 Writer = Callable[[list[Message], Sampling], Iterator[Reply]]
 
@@ -50,7 +59,8 @@ def stream_answer(
         messages[0] = {"role": "system", "content": f"{messages[0]['content']}\n{system}"}
     brief = not (question.wants_more or question.wants_summary)
     if brief and not thinking:
-        bias = CopyBias(engine, grounding.source, prompt_length(engine, messages, NO_THINKING))
+        length = prompt_length(engine, messages, NO_THINKING)
+        bias = CopyBias(engine, grounding.source, length, _opening(grounding), grounding.copying)
         sampling = replace(sampling, logits_processors=[*sampling.logits_processors, bias])
     if begun:
         messages.append({"role": "assistant", "content": begun})
@@ -65,6 +75,20 @@ def stream_answer(
             yield reply
 
 
+def _opening(grounding: Grounding) -> str:
+    """Return the start of a quoted sentence that opens on the whole question, as a definition does, if there is one.
+
+    Asked "What is X?", a small model writes "X is a concept in" and invents the rest, unless it is led past X.
+    """
+    text, wanted = grounding.excerpt.text if grounding.excerpt else "", set(grounding.question.terms)
+    for start, end in sentence_spans(text) if wanted else ():
+        words = text[start:end].split()
+        for count in range(1, min(len(wanted) + OPENING_SLACK * grounding.copying, len(words))):
+            if wanted <= set(terms(" ".join(words[:count]))):
+                return as_plain_text(" ".join(words[: count + 2]))
+    return ""
+
+
 def _brief_end(text: str, spans: list[tuple[int, int]]) -> int:
     """Return where a reply that has gone on too long should end, or 0. A list is not cut short."""
     ends = [end for _, end in spans[:-1] if text[end - 1] in '.!?…»"']
@@ -72,9 +96,12 @@ def _brief_end(text: str, spans: list[tuple[int, int]]) -> int:
 
 
 def quoted(grounding: Grounding, reply: str) -> Excerpt:
-    """Return the excerpt to show. For a summary, it is the one with most of the reply's words."""
-    if grounding.excerpt or not grounding.found:
-        return grounding.excerpt or Excerpt(grounding.passages[0], 0, 0)
+    """Return the excerpt to show, which is empty after a decline. For a summary, it has most of the reply's words."""
+    said, given = (MODEL_DECLINES.search(" ".join(plain_words(text))) for text in (reply, grounding.source))
+    if not grounding.found or (grounding.excerpt and said and not given):
+        return Excerpt(grounding.passages[0], 0, 0)
+    if grounding.excerpt:
+        return grounding.excerpt
     weights = dict.fromkeys(question_terms(reply, grounding.question.language), 1.0)
     excerpts = (excerpt for passage in grounding.passages for excerpt in excerpts_of(passage, weights))
     return max(excerpts, key=lambda excerpt: excerpt.score)

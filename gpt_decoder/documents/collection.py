@@ -87,7 +87,7 @@ class Documents:
         excerpt = quoted(grounding, text)
         if grounding.note:
             text += f"\n\n({grounding.note[grounding.question.language]})"
-        return Answer(grounding.found, text, excerpt.text, excerpt.passage)
+        return Answer(bool(excerpt.text), text, excerpt.text, excerpt.passage)
 
 
 def _length(pages: Sequence[Page]) -> int:

@@ -13,11 +13,14 @@ from .sentences import sentence_spans
 
 IN_SOURCE = 2.0  # added to the logit of each token of the source
 CONTINUES = 2.5  # added again for each of the last one and two tokens that it follows in the source
+OPENS = 8.0  # added to each token of the reply's opening
 
 
 class CopyBias:
-    def __init__(self, engine: Engine, source: str, prompt_length: int) -> None:
-        self.prompt_length = prompt_length
+    def __init__(self, engine: Engine, source: str, prompt_length: int, opening: str = "", scale: float = 1) -> None:
+        """`opening` is the words that the reply should start with, and `scale` multiplies each bonus."""
+        self.prompt_length, self.scale = prompt_length, scale
+        self.opening = engine.tokenizer.encode(opening, add_special_tokens=False)
         following = defaultdict(set, {(): set(engine.end_tokens)})  # ending must stay as easy as copying
         for start, end in sentence_spans(source):  # nothing continues the end of a sentence
             token_ids = engine.tokenizer.encode(f" {source[start:end]}", add_special_tokens=False, verbose=False)
@@ -27,14 +30,15 @@ class CopyBias:
         self.following = {context: sorted(tokens) for context, tokens in following.items()}
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        scores = scores.clone()
-        scores[:, self.following[()]] += IN_SOURCE
+        bonus = torch.zeros_like(scores)
+        bonus[:, self.following[()]] = IN_SOURCE
         for row, reply in enumerate(input_ids[:, self.prompt_length :].tolist()):
+            if len(reply) < len(self.opening) and reply == self.opening[: len(reply)]:
+                bonus[row, self.opening[len(reply)]] += OPENS
             for length in (1, 2) if len(reply) >= 2 else ():
                 context = reply[-length:]
                 # Each continuation is rewarded once, or the reply could loop on "de la salle de la salle".
                 used = {reply[end] for end in range(length, len(reply)) if reply[end - length : end] == context}
-                scores[row, [token for token in self.following.get(tuple(context), []) if token not in used]] += (
-                    CONTINUES
-                )
-        return scores
+                fresh = [token for token in self.following.get(tuple(context), []) if token not in used]
+                bonus[row, fresh] += CONTINUES
+        return scores + self.scale * bonus

@@ -39,8 +39,9 @@ class Evidence:
     coverage: float  # the share of the question's terms that the excerpt and its heading hold
     support: float
 
-    def is_enough(self, passages: int) -> bool:
-        return bool(self.support >= np.interp(np.log(passages), np.log(PASSAGES), ENOUGH_SUPPORT))
+
+def enough_support(passages: int) -> float:
+    return float(np.interp(np.log(passages), np.log(PASSAGES), ENOUGH_SUPPORT))
 
 
 def find_candidates(indexes: Sequence[Index], question: Question) -> list[Evidence]:
@@ -50,6 +51,7 @@ def find_candidates(indexes: Sequence[Index], question: Question) -> list[Eviden
         own, names = index.weigh(question.terms), index.weigh(question.proper_terms)
         weights = index.weigh(question.earlier_terms, EARLIER_SHARE) | own
         found += [_matched(index, each, own or weights, weights, names) for each in index.search(weights)[:CANDIDATES]]
+    found = [each for each in found if each.coverage] or found  # some hold only the terms of the turn before
     found.sort(key=lambda each: -each.excerpt.score)
     return [each for each in found[:CANDIDATES] if each.excerpt.score >= CLOSE_TO_BEST * found[0].excerpt.score]
 
@@ -57,7 +59,8 @@ def find_candidates(indexes: Sequence[Index], question: Question) -> list[Eviden
 def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights, names: Weights) -> Evidence:
     passage = excerpt.passage
     # The turn before helps to find the excerpt. It must not make up for a new subject that the excerpt lacks.
-    share = min(coverage(weights, passage.heading, excerpt.text) for weights in (own, with_earlier))
+    own_share, whole_share = (coverage(weights, passage.heading, excerpt.text) for weights in (own, with_earlier))
+    share = min(own_share, (own_share + whole_share) / 2)
     # A term of the heading shows only that the subject is right, which it also is for a question with no answer.
     in_text = set(terms(excerpt.text)) - set(terms(passage.heading))
     rare_terms = sum(weight for term, weight in own.items() if term in in_text) / math.log(len(index.passages) + 1)
@@ -80,7 +83,8 @@ def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Que
 def _log_probability(engine: Engine, source: str, question: Question) -> float | None:
     """Return None if the model's context cannot hold both."""
     messages, chats = lead_in(engine, source, question.language), bool(engine.tokenizer.chat_template)
-    prompt, asked = messages if chats else messages[0]["content"], f" {question.in_full[-SCORED_CHARACTERS:]}"
+    text = question.text if question.terms else question.in_full  # "Pourquoi ?" alone tells no excerpt from another
+    prompt, asked = messages if chats else messages[0]["content"], f" {text[-SCORED_CHARACTERS:]}"
     length = prompt_length(engine, messages, OPEN_MESSAGE)
     if length + len(engine.tokenizer.encode(asked, verbose=False)) >= engine.config.max_position_embeddings:
         return None

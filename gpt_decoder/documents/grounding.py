@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..chat.replies import NO_THINKING
 from ..display.language import Words, say
 from ..engine.engine import Engine
-from .evidence import find_candidates, weigh_evidence
+from .evidence import enough_support, find_candidates, weigh_evidence
 from .index import Excerpt, Index
 from .passages import Passage
 from .prompts import conversation, prompt_length, source_text
@@ -26,6 +26,7 @@ class Grounding:
     source: str = ""  # it is empty when the documents do not answer
     excerpt: Excerpt | None = None  # for a summary, the quote is chosen once the reply is known
     note: Words | None = None  # says what the model was given, if that is less than the question asks about
+    copying: int = 1  # how strongly the reply is drawn to the source's own words
 
     @property
     def found(self) -> bool:
@@ -36,7 +37,8 @@ def context_of(engine: Engine) -> int:
     return min(CONTEXT_TOKENS, engine.config.max_position_embeddings)
 
 
-def ground(engine: Engine, indexes: Sequence[Index], question: Question) -> Grounding:
+def ground(engine: Engine, indexes: Sequence[Index], question: Question, enough: float | None = None) -> Grounding:
+    """`enough` is the support that an excerpt needs. By default, it suits the size of the documents."""
     passages = [passage for index in indexes for passage in index.passages]
     if question.is_about_all(names := {passage.document for passage in passages}):
         named = {name for name in names if question.names(name)}
@@ -47,7 +49,7 @@ def ground(engine: Engine, indexes: Sequence[Index], question: Question) -> Grou
         return Grounding(question, [nearest[0].passage if nearest else passages[0]])
     best = weigh_evidence(engine, candidates, question)
     passage = best.excerpt.passage
-    if not best.is_enough(len(passages)):
+    if best.support < (enough or enough_support(len(passages))):
         return Grounding(question, [passage])
     text = passage.text if question.wants_more or question.wants_summary else best.excerpt.text
     source = source_text([(passage, text)])

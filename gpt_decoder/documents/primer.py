@@ -30,6 +30,9 @@ EVERYDAY = re.compile(
     r"|fenetre glissante|sliding window|repetition|position\w* encod\w+|encodage|requetes?|quer(y|ies))\b"
 )
 EVERYDAY_COVERAGE = 0.75
+# A question in the field gets the primer more easily, because the model alone knows next to nothing of it.
+IN_FIELD_SUPPORT = 0.6
+COPYING = 2  # its sentences were written as answers, and a small model that rewords them gets them wrong
 # In "Qu'est-ce que la température d'un LLM ?", the last word only says which temperature is meant.
 FIELD = terms("LLM IA AI modèle model langage language transformer GPT décodeur decoder réseau neurones neural network")
 
@@ -52,8 +55,11 @@ def consult_primer(engine: Engine, question: Question) -> Grounding | None:
         question = replace(question, terms=subject)
     if not in_field and not any(each.coverage >= EVERYDAY_COVERAGE for each in find_candidates([index], question)):
         return None
-    grounding = ground(engine, [index], question)
-    return grounding if grounding.found else None
+    grounding = ground(engine, [index], question, IN_FIELD_SUPPORT if in_field else None)
+    if not grounding.found:
+        return None
+    heading = grounding.passages[0].heading  # its synonyms in brackets serve the search, and would distract the model
+    return replace(grounding, source=grounding.source.replace(heading, heading.partition(" (")[0], 1), copying=COPYING)
 
 
 def _words_of(subject: list[str], plain: str) -> list[str]:

@@ -19,6 +19,10 @@ ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
 MARKER = re.compile(r"<(?=[|/]?[\w|]+>)")
 
 
+def as_plain_text(text: str) -> str:
+    return MARKER.sub("< ", unicodedata.normalize("NFC", text))
+
+
 def source_text(pieces: Iterable[tuple[Passage, str]]) -> str:
     """Return the pieces of text under their headings, each heading once."""
     lines, heading = [], ""
@@ -27,7 +31,7 @@ def source_text(pieces: Iterable[tuple[Passage, str]]) -> str:
             lines.append(passage.heading)
         lines.append(text)
         heading = passage.heading
-    return MARKER.sub("< ", unicodedata.normalize("NFC", "\n".join(lines)))
+    return as_plain_text("\n".join(lines))
 
 
 def lead_in(engine: Engine, source: str, language: str) -> list[Message]:

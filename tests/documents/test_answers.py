@@ -2,7 +2,7 @@ import torch
 
 from gpt_decoder import Documents, Sampling
 from gpt_decoder.chat.replies import Reply
-from gpt_decoder.documents.answers import stream_answer
+from gpt_decoder.documents.answers import quoted, stream_answer
 from gpt_decoder.documents.copy_bias import CONTINUES, IN_SOURCE, CopyBias
 from gpt_decoder.documents.grounding import ground
 from gpt_decoder.documents.questions import read_question
@@ -32,3 +32,10 @@ def test_the_bias_favours_the_sources_next_token_only_once(engine, tokenizer):
 
     assert [bonus("ab", letter) for letter in "caz"] == [IN_SOURCE + 2 * CONTINUES, IN_SOURCE, 0]
     assert bonus("abcab", "c") == IN_SOURCE
+
+
+def test_a_model_that_declines_by_itself_gets_no_quote(engine):
+    index = Documents({"a": "Le cache garde tout."}).index
+    grounding = ground(engine, [index], read_question([{"role": "user", "content": "Que garde le cache ?"}]))
+    assert quoted(grounding, "Il ne perd pas de clé.").text == "Le cache garde tout."
+    assert quoted(grounding, "Le texte ne le précise pas.").text == ""

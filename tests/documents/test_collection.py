@@ -78,6 +78,16 @@ def test_a_follow_up_finds_its_passage_through_the_turn_before(course, reader):
     assert "un semestre" in asked_after("Qui prête des ordinateurs ?")
 
 
+def test_a_follow_up_with_a_new_subject_is_answered_about_it_or_declined(course, reader):
+    history = [{"role": "user", "content": "Quand a lieu le cours ?"}, {"role": "assistant", "content": "."}]
+    assert "Le prêt dure" in course.ask(reader, "Et le prêt d'ordinateurs ?", SHORT, history=history).quote
+    assert not course.ask(reader, "Et le stage ?", SHORT, history=history).found
+
+
+def test_a_reply_starts_as_the_sentence_that_defines_its_subject(course, reader):
+    assert course.ask(reader, "Qu'est-ce que le cache ?", Sampling(0, max_new_tokens=17)).text == "Le cache conserve"
+
+
 def test_a_summary_gets_all_that_fits_and_says_when_that_is_not_all(course, reader):
     assert "passages" not in course.ask(reader, "Résume le cours.", SHORT).text
     assert "Cauchy" in reader.given[0] and "longueur du texte" in reader.given[0]
