@@ -32,7 +32,8 @@ def _best_language(text: str, lead: int) -> str | None:
         lower = word.lower()
         plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", lower))
         if known := [language for language, words in WORDS.items() if plain in words]:
-            points.update(dict.fromkeys(known, KNOWN_WORD if index else FIRST_WORD))
+            worth = FIRST_WORD if index == 0 else 1 if word.istitle() else KNOWN_WORD
+            points.update(dict.fromkeys(known, worth))
         elif index == 0 or word == lower:  # a name says little: "Who was Molière?" is English
             points.update(language for language, spelling in SPELLINGS.items() if spelling.search(lower))
     if points["other"] >= max(points["fr"], points["en"]) + KNOWN_WORD:
