@@ -136,3 +136,32 @@ class Wire:
             while data := source.recv(2**16):
                 target.sendall(data)
             target.shutdown(socket.SHUT_RDWR)
+
+
+def each_tab(page):
+    """Open each tab in turn, and yield its element. A new tab is found with no change here."""
+    for index in range(page.get_by_role("tab").count()):
+        yield open_nth_tab(page, index)
+
+
+def open_nth_tab(page, index):
+    """Its folds are opened too."""
+    page.get_by_role("tab").nth(index).click()
+    expect(page.get_by_role("tab").nth(index)).to_have_attribute("aria-selected", "true")
+    panel = page.locator("[role=tabpanel]").nth(index)
+    tab = panel.locator(".ours:not([inert])")
+    expect(tab).to_be_visible()
+    tab.evaluate("(tab) => tab.querySelectorAll('details').forEach((fold) => (fold.open = true))")
+    return tab
+
+
+def idle(page):
+    busy = page.locator("[data-state=running], [data-kind=busy], [data-action=stop]:visible")
+    expect(busy).to_have_count(0, timeout=120_000)
+
+
+def choose_file(chooser, name):
+    """Give a file input a small file of a kind that it takes."""
+    suffix = ".csv" if ".csv" in chooser.get_attribute("accept") else ".txt"
+    text = "date,note\n3 mars 21,reçue le 4 mai 1850\n31 juin 2020,\nbientôt,\n04/05/2021,\n"
+    chooser.set_input_files({"name": name + suffix, "mimeType": "text/plain", "buffer": text.encode()})

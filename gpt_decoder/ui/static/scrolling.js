@@ -2,7 +2,7 @@
 
 import { language, say } from "./words.js";
 
-const SCROLLERS = ".ours :is(.scrolling, pre, .formula.display)";
+const SCROLLERS = ".ours :is(.scrolling, pre, .formula)";
 const PAUSE = 200; // milliseconds; measuring makes the browser lay the page out, so it is not done at every change
 
 function mark() {

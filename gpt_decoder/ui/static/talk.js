@@ -96,7 +96,7 @@ export class Talk {
 
   #keepUnusedSystem() {
     const [typed, unused] = [this.fields.get("system_prompt"), store.read(UNUSED_SYSTEM)];
-    if (!typed || typed === this.conversation.system) return;
+    if (!typed || (typed === this.conversation.system && this.exchanges.length)) return;
     if (typeof unused === "string" && unused !== typed) this.fields.setAside("system_prompt", unused);
     store.write(UNUSED_SYSTEM, typed);
   }
