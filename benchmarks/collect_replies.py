@@ -14,6 +14,7 @@ from measuring import GRANITE
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.chat.catalog import profile
+from gpt_decoder.chat.language import with_system_prompt
 from gpt_decoder.chat.replies import NO_THINKING
 
 BATCH = 16
@@ -35,8 +36,7 @@ options.file.touch()
 for start in range(len(options.file.read_bytes().splitlines()), options.count, BATCH):
     runs = []
     for index, (language, question) in enumerate(questions[start : start + BATCH], start):
-        system = known.system_prompt.get(language)
-        messages = [*([{"role": "system", "content": system}] if system else []), {"role": "user", "content": question}]
+        messages = with_system_prompt(options.model, [{"role": "user", "content": question}], fallback=language)
         settings = {"temperature": known.temperature, "top_p": known.top_p, "max_new_tokens": options.tokens}
         runs.append((question, engine.encode(messages, NO_THINKING), Sampling(**settings, seed=options.seed + index)))
     asked, prompts, samplings = map(list, zip(*runs, strict=True))

@@ -34,9 +34,11 @@ def heat_map(
 ) -> Markup:
     """With `causal`, the cells that the mask has set to zero are hatched."""
 
+    def is_masked(row: int, column: int) -> bool:
+        return causal and column > row and weights[row][column] == 0
+
     def cell(row: int, column: int) -> Markup:
-        weight = weights[row][column]
-        masked = causal and column > row and weight == 0
+        weight, masked = weights[row][column], is_masked(row, column)
         title = joined(" ", rows[row], "→", columns[column], "=", percent(weight, 1))
         return tag("td", class_="masked" if masked else None, style=_shade(weight), title=title)
 
@@ -46,7 +48,7 @@ def heat_map(
         for row, name in enumerate(rows)
     ]
     cells = tag("table", tag("thead", head), tag("tbody", *body), class_=f"heat{' causal' * causal}", aria_label=label)
-    return tag("div", _scale(causal), scrolling(cells, label))
+    return tag("div", _scale(any(is_masked(0, column) for column in range(len(columns)))), scrolling(cells, label))
 
 
 def line_chart(lines: Sequence[Line], x_label: Words, y_label: Words) -> Markup:
