@@ -30,7 +30,8 @@ def _is_quantity(text: Text, dates: list[Date]) -> bool:
         return False
     unit = max(years) + 1
     is_mark = text.word(unit) == "%" and "%" in dates[-1].marks
-    return (text.word(unit) in UNITS and not is_mark) or label_before(text, min(years), strictly=True)
+    is_elided = text.word(unit + 1) == "'"  # "En 1850 l'armée" counts no litres.
+    return (text.word(unit) in UNITS and not (is_mark or is_elided)) or label_before(text, min(years), strictly=True)
 
 
 def _misused_numbers(text: Text, dates: list[Date]) -> Iterator[int]:

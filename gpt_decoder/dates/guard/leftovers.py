@@ -82,6 +82,7 @@ def _excuse_patterns(text: Text, dates: list[Date]) -> None:
 
 
 def _may_be_a_date(text: Text, pattern: re.Pattern[str], found: str, inside: list[int]) -> bool:
+    """Return True if what the pattern found, in the tokens `inside`, could as well be a second date."""
     if pattern is harmless.CODE:
         is_compact = len(text.word(text.edges[0])) == 8
         return is_compact and bool(harmless.COMPACT_DAY.fullmatch(found))
@@ -90,7 +91,7 @@ def _may_be_a_date(text: Text, pattern: re.Pattern[str], found: str, inside: lis
         is_corrected = len(year) == 4 and year.isdecimal() and corrected_year(int(year), found[1:-1])
         return bool(is_corrected) or inside[0] < text.edges[1]
     if pattern is harmless.TIME_OF_A_DAY:
-        after = text.neighbour(inside[-1], 1)
+        after = text.neighbour(inside[-1], 1)  # "10.01." is a day and a month in "10.01.-01.02.1809".
         is_inside = text.edges[0] < inside[0] < text.edges[1] and text.kind(after) is Kind.USED
         return (
             is_inside
@@ -105,7 +106,10 @@ def _is_linked(text: Text, one: int, other: int) -> bool:
 
 
 def label_before(text: Text, index: int, strictly: bool) -> bool:
-    """Return True if the number follows a word such as "page" or "n°", perhaps with more digits between."""
+    """Return True if the number follows a word such as "page" or "n°", perhaps with more digits between.
+
+    With `strictly`, a word such as "édition" does not count, since its number may be a year.
+    """
     while text.is_glued(index) and text.word(index - 1) in "-/." and text.word(index - 2).isdecimal():
         if text.kind(index - 2) is Kind.USED:
             return False
@@ -133,12 +137,8 @@ def _is_harmless_number(text: Text, index: int, is_day: bool) -> bool:
         return True
     if next_word == "x" and text.word(index + 2).isdecimal():  # "60 x 80 cm"
         return True
-    if (
-        is_year
-        or text.kind(after) is Kind.MONTH
-        or text.kind(index + 1) is Kind.CENTURY
-        or text.word(index - 1) == "an"
-    ):
+    is_a_day_or_century = text.kind(after) is Kind.MONTH or text.kind(index + 1) is Kind.CENTURY
+    if is_year or is_a_day_or_century or text.word(index - 1) == "an":
         return False
     if is_day and len(word) > 2 and word.isdecimal():  # It is no day, month or year.
         return True
