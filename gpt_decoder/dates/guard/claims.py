@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from ..lexicon.cues import Kind
-from ..lexicon.spellings import likeness, month_words, number_names
+from ..lexicon.spellings import likeness, month_spellings, month_words, number_names
 from .written import Date, Text
 
 # Some programs write a date with colons too, as in 2021:03:14 and 2021-03-14:08:30.
@@ -106,12 +106,14 @@ class Claims:
         )
 
     def misspelt_month(self, names: frozenset[str], least: float) -> bool:
-        """Another month's name is no slip: "juin" is never "juillet"."""
+        """A slip is nearer to its own month than to any other: "juin" is never "juillet", nor "diiembre" November."""
         kinds = (*MAY_BE_MISSPELT, Kind.USED, *[Kind.FILLER, Kind.EDGE] * (least < SURELY_A_MONTH))
         words = [token.text for token in self.tokens if token.kind in kinds and token.date != self.number]
         words = [word for word in words if not word.isdecimal() and word not in month_words()]
         score, best = max(((likeness(word, names), word) for word in words), default=(0, ""))
-        return score >= least and self.word("month", [best], may_share=True)
+        if score < least or any(likeness(best, month_spellings(month)[0]) > score for month in range(1, 13)):
+            return False
+        return self.word("month", [best], may_share=True)
 
     def month_name(self, full: frozenset[str], every: frozenset[str]) -> bool:
         """Only the `full` names may be misspelt."""

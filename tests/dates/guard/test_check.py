@@ -27,6 +27,8 @@ def verdict(text, transcript, options=PARTIAL):
         ("3 2021", "2021-03-03"),
         ("3 mars 2012", "2021-03-03"),
         ("3 juin 2021", "2021-07-03"),
+        ("3 de dicembre de 2021", "2021-11-03"),
+        ("3 de diciemre de 2021", "2021-11-03"),
         ("14 juillet mdcclxxxix", "1779-07-14"),
         ("le trois mars 2021", "2021-03-18"),
         ("04/05/2021", "04/04/2021"),
