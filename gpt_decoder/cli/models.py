@@ -31,11 +31,11 @@ def run_train(options: Namespace) -> None:
     given = {name: value for name, value in vars(options).items() if value is not None}
     given["config"] = {name: given[name] for name in SHAPE_FLAGS if name in given} | dict(map(_setting, options.set))
     recorded = RunFolder(options.output).settings_in_use()  # a run keeps its settings, whatever the defaults become
-    if options.preset == "dates":
+    if "dates" in (options.preset, options.base):
         if options.paths or given["config"] or given.keys() & {"context", "tokenizer", "batch_size", "epochs", "lora"}:
             raise ValueError("--preset dates makes its own examples and batches, and has a fixed shape.")
         schedule = overridden(Preset(DATES, context=0), recorded | given).schedule
-        model = train_dates(options.output, schedule, options.validation)
+        model = train_dates(options.output, schedule, options.validation, options.base)
     elif not options.paths:
         raise ValueError("The corpus is missing: name at least one file or folder.")
     elif recorded.get("base") and not options.base:

@@ -259,6 +259,15 @@ def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():
     assert statuses == {"ok", "ambiguous", "impossible", "incomplete", "not_a_date"}
 
 
+@pytest.mark.slow
+def test_training_goes_on_from_the_shipped_model(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
+    monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 50)
+    command("train", "--from", "dates", "--steps", 2, "--learning-rate", 1e-5, "-o", tmp_path)
+    tuned = DateTranslator.from_pretrained(tmp_path)
+    assert next(tuned.read(["3 mars 2021"]))[0].transcript == "2021-03-03"
+
+
 def test_the_training_command(command, tmp_path, monkeypatch):
     monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
     monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 50)

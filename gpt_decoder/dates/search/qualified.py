@@ -23,14 +23,14 @@ def _qualifies(text: Text, first: int, last: int, date: int) -> bool:
     kind, word = text.kind(last), text.word(last)
     if kind is Kind.DOUBT:
         return word in prose.DOUBTING_A_DATE or word.endswith(ADVERB_ENDINGS)
-    if kind is Kind.NOT:
-        return text.kind(date) in BOUNDS
+    if kind in (Kind.NOT, Kind.RELATIVE):  # "pas avant", but "la veille du" and not "la saison suivante jusqu'à"
+        return (text.kind(date) in BOUNDS) == (kind is Kind.NOT)
     if kind in (Kind.BEFORE, Kind.AFTER) and not _bounds_the_date(text, first, last, date):
         return False
     if len(word) == 1 and word.isalpha() and text.word(last + 1) != ".":
         return False
     has_another_sense = word in prose.NOT_ENDING_A_QUALIFIER or (first == last and word in prose.NOT_QUALIFYING)
-    return kind in (*BOUNDS, Kind.ABOUT, Kind.RELATIVE) and not has_another_sense
+    return kind in (*BOUNDS, Kind.ABOUT) and not has_another_sense
 
 
 def _is_passed_over(text: Text, index: int) -> bool:

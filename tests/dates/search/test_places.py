@@ -39,7 +39,7 @@ def test_each_date_is_delimited(marked):
         "Le village compte 1850 habitants et environ 1200 chevaux, contre 12 1850 autrefois.",
         "Dort lebten 1320 Schafe, votarono 1250 ragazze, poste 1914, CH-1204, au 1789 de la rue Haute.",
         "Prix : 1999. Il a payé 1850 € puis $1900 et 1850,50 francs.",
-        "Voir p. 1850, pages 1200-1250 et n° 1914.",
+        "Voir Jean 13:12-10-27, p. 1850, pages 1200-1250 et n° 1914.",
         "12 rue du 8 Mai 1945, 1204 Genève. 1600 Pennsylvania Avenue. 1850, rue Sherbrooke.",
         "Tél. 01 12 18 50 12, 06.12.10.20.21, 555-1914 ou +33 1850 1914.",
         "Pendant quatre siècles, Louis XIV et la version 3.10.12 en 300 exemplaires.",
