@@ -40,7 +40,8 @@ def note(text: object) -> None:
 
 
 def place_of(passage: Passage) -> str:
-    return ", ".join(filter(None, (passage.document, passage.page and f"page {passage.page}", passage.heading)))
+    page = f"page {passage.page}" if passage.page else ""
+    return ", ".join(filter(None, (passage.document, page, passage.heading)))
 
 
 def print_reply(pieces: Any) -> str:

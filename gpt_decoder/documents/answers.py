@@ -60,7 +60,7 @@ def stream_answer(
     brief = not (question.wants_more or question.wants_summary)
     if brief and not thinking:
         length = prompt_length(engine, messages, NO_THINKING)
-        bias = CopyBias(engine, grounding.source, length, _opening(grounding), grounding.copying)
+        bias = CopyBias(engine, grounding.source, length, _opening(grounding), 2 if grounding.keeps_wording else 1)
         sampling = replace(sampling, logits_processors=[*sampling.logits_processors, bias])
     if begun:
         messages.append({"role": "assistant", "content": begun})
@@ -81,11 +81,17 @@ def _opening(grounding: Grounding) -> str:
     Asked "What is X?", a small model writes "X is a concept in" and invents the rest, unless it is led past X.
     """
     text, wanted = grounding.excerpt.text if grounding.excerpt else "", set(grounding.question.terms)
-    for start, end in sentence_spans(text) if wanted else ():
-        words = text[start:end].split()
-        for count in range(1, min(len(wanted) + OPENING_SLACK * grounding.copying, len(words))):
-            if wanted <= set(terms(" ".join(words[:count]))):
-                return as_plain_text(" ".join(words[: count + 2]))
+    sentences = [as_plain_text(text[start:end]).split() for start, end in sentence_spans(text)]
+
+    def held(words: list[str]) -> set[str]:
+        return wanted & set(terms(" ".join(words)))
+
+    for words in sentences if wanted else ():
+        for count in range(1, min(len(wanted) + OPENING_SLACK, len(words))):
+            if held(words[:count]) == wanted:
+                return " ".join(words[: count + 2])
+    if grounding.keeps_wording and sentences:
+        return " ".join(max(sentences, key=lambda words: len(held(words)))[:OPENING_SLACK])
     return ""
 
 

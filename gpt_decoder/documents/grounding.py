@@ -26,7 +26,7 @@ class Grounding:
     source: str = ""  # it is empty when the documents do not answer
     excerpt: Excerpt | None = None  # for a summary, the quote is chosen once the reply is known
     note: Words | None = None  # says what the model was given, if that is less than the question asks about
-    copying: int = 1  # how strongly the reply is drawn to the source's own words
+    keeps_wording: bool = False  # the reply starts as a sentence of the source does, and is drawn harder to its words
 
     @property
     def found(self) -> bool:

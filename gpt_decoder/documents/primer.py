@@ -32,7 +32,6 @@ EVERYDAY = re.compile(
 EVERYDAY_COVERAGE = 0.75
 # A question in the field gets the primer more easily, because the model alone knows next to nothing of it.
 IN_FIELD_SUPPORT = 0.6
-COPYING = 2  # its sentences were written as answers, and a small model that rewords them gets them wrong
 # In "Qu'est-ce que la température d'un LLM ?", the last word only says which temperature is meant.
 FIELD = terms("LLM IA AI modèle model langage language transformer GPT décodeur decoder réseau neurones neural network")
 
@@ -59,7 +58,9 @@ def consult_primer(engine: Engine, question: Question) -> Grounding | None:
     if not grounding.found:
         return None
     heading = grounding.passages[0].heading  # its synonyms in brackets serve the search, and would distract the model
-    return replace(grounding, source=grounding.source.replace(heading, heading.partition(" (")[0], 1), copying=COPYING)
+    source = grounding.source.replace(heading, heading.partition(" (")[0], 1)
+    # The primer's sentences were written as answers, and a small model that rewords them gets them wrong.
+    return replace(grounding, source=source, keeps_wording=True)
 
 
 def _words_of(subject: list[str], plain: str) -> list[str]:

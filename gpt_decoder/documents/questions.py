@@ -83,7 +83,8 @@ def read_question(messages: Sequence[Message], fallback_language: str = "en") ->
     *before, text = (message_text(message) for message in messages if message.get("role") == "user")
     before = [each for each in before if not set(plain_words(each)) <= COURTESY]
     language, plain = reply_language(messages, fallback_language), " ".join(plain_words(text))
-    earlier, latest = [], text
+    earlier: list[str] = []
+    latest = text
     while before and len(earlier) < TURNS_BACK and _is_follow_up(latest, language):
         latest = before.pop()
         earlier.append(latest)
