@@ -142,6 +142,12 @@ def run_experiment(seed: int = 0, steps: int = STEPS) -> Iterator[float | MaskEx
     yield MaskExperiment(masked, unmasked)
 
 
+def drawn_experiment() -> Iterator[float | Markup]:
+    """Like run_experiment, but yield the result's drawing, which can be sent to another process."""
+    for update in run_experiment():
+        yield update.draw() if isinstance(update, MaskExperiment) else update
+
+
 def forget_the_mask(seed: int = 0, steps: int = STEPS) -> MaskExperiment:
     """Train one model with the causal mask and one without. It takes seconds, and downloads nothing."""
     for name, value, lowest in (("seed", seed, 0), ("steps", steps, 2)):

@@ -26,6 +26,13 @@ class FakeHub(ThreadingHTTPServer):
         self.to_come = []
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
+    def check_out(self, repo, folder):
+        """Write a repository's files, as a Space's builder does."""
+        for name, data in self.files[repo].items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+        return folder
+
     def shutdown(self):
         self.stop_trickling.set()
         super().shutdown()

@@ -5,12 +5,14 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
 import numpy as np
+import psutil
 import pytest
 import torch
 import transformers
@@ -188,7 +190,7 @@ def wait_until(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.02)
+        threading.Event().wait(0.02)  # The `hub` fixture makes time.sleep return at once.
 
 
 def unavailable(reason):
@@ -212,6 +214,10 @@ def served(*arguments, cwd=None, **environment):
             wait_until(ready, seconds=240)
             yield f"http://127.0.0.1:{port}"
         finally:
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(process.pid).children():  # ZeroGPU's worker would outlive the app.
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
             process.kill()
 
 

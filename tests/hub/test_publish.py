@@ -2,15 +2,13 @@
 
 import filecmp
 import json
-import shutil
-import sys
 
 import pytest
 import torch
 from fake_hub import TOKEN
 from gradio_client import Client
-from huggingface_hub import ModelCard, snapshot_download
-from support import ROOT, random_ids, reference_ids, run_python, served, tiny_model, tiny_reference
+from huggingface_hub import ModelCard
+from support import ROOT, random_ids, reference_ids, run_python, served, tiny_reference
 
 from gpt_decoder import GPTDecoderForCausalLM
 from gpt_decoder.chat.catalog import CATALOG
@@ -165,58 +163,16 @@ def test_a_space_preloads_the_apps_models_and_only_their_files(command, source, 
     assert set(preloaded["me/model"].split(",")) == hub.files["me/model"].keys() - {"README.md"}
 
 
-ZEROGPU_STAND_IN = '''
-import os, pickle
-import gradio
-
-def GPU(duration):
-    """As on ZeroGPU, the function runs in a forked process, and what it takes and yields is pickled."""
-    def decorate(function):
-        def forked(*arguments):
-            if os.path.exists("refusal"):
-                raise gradio.Error("Try again later.", title=open("refusal").read())
-            reading, writing = os.pipe()
-            if os.fork() == 0:
-                with open("gpu-ran", "a") as proof:
-                    print(function.__code__.co_filename, duration(*arguments), file=proof)
-                with open(writing, "wb") as pipe:
-                    pickle.dump(list(function(*pickle.loads(pickle.dumps(arguments)))), pipe)
-                os._exit(0)
-            os.close(writing)
-            with open(reading, "rb") as pipe:
-                yield from pickle.load(pipe)
-        return forked
-    return decorate
-'''
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU forks, on Linux")
 @pytest.mark.slow
-def test_the_published_space_starts_from_its_own_files(command, tokenizer, hub, tmp_path):
-    own_model = tmp_path / "own"
-    tiny_model().save_pretrained(own_model)
-    tokenizer.save_pretrained(own_model)
-    command("publish", "space", "me/cpu")
-    command("publish", "space", "me/app", "--model", own_model, "--hardware", "zerogpu")
-    assert b"+cpu" in hub.files["me/cpu"]["requirements.txt"]
-    assert b"+cpu" not in hub.files["me/app"]["requirements.txt"]
-    assert hub.settings["me/app"]["hardware"] == "zero-a10g"
-    copy = shutil.copytree(snapshot_download("me/app", repo_type="space"), tmp_path / "copy")
+def test_the_published_space_starts_from_its_own_files(command, hub, chat_folder, tmp_path):
+    """tests/ui/test_zerogpu.py starts the other kind of Space."""
+    command("publish", "space", "me/app", "--model", chat_folder)
+    copy = hub.check_out("me/app", tmp_path / "copy")
     assert ModelCard.load(copy / "README.md").data["python_version"] == "3.12"
-
-    (copy / "spaces.py").write_text(ZEROGPU_STAND_IN)
-    with served("app.py", cwd=copy, SPACES_ZERO_GPU="true") as url:
+    with served("app.py", cwd=copy) as url:
         client = Client(url, verbose=False)
-        request = {"messages": [{"role": "user", "content": "Hello"}], "model": "model", "language": "fr"}
-        request |= {"strategy": "greedy", "max_new_tokens": 5}
-        assert client.predict("Hello", max_new_tokens=20, strategy="greedy", api_name="/chat")
-        for title, reason in (("ZeroGPU quota exceeded", "quota de GPU"), ("ZeroGPU queue timeout", "Aucun GPU")):
-            (copy / "refusal").write_text(title)
-            reply = client.predict(request, api_name="/on_reply")["reply"]
-            assert reply["ending"] and reason in reply["figures"]["fr"]
         assert client.predict("Hello", max_new_tokens=20, strategy="greedy", api_name="/chat")
         assert len(client.predict("Hello", max_new_tokens=4, api_name="/compare")["top_p"]["token_ids"]) == 4
         assert client.predict("le 3 mars 2021", api_name="/translate_date")["iso"] == "2021-03-03"
-    assert (copy / "gpu-ran").read_text() == f"{copy / 'gpt_decoder/ui/zerogpu.py'} 5\n"
     for name in SHIPPED:
         assert filecmp.cmp(*(top / "checkpoints" / name / "model.safetensors" for top in (copy, ROOT)), shallow=False)

@@ -10,7 +10,7 @@ from ...display.tokens import shown
 from ...engine.engine import Engine
 from ...study.attention_map import attention
 from ...study.cache import CacheCost, study_cache
-from ...study.mask import MaskExperiment, run_experiment
+from ...study.mask import drawn_experiment
 from ...study.speculation import measure_speculation
 from .. import limits
 from ..controls import group
@@ -18,6 +18,7 @@ from ..errors import Refusal
 from ..limits import Range
 from ..page import Page, waiting
 from ..routes import Request, Update, page_job
+from ..zerogpu import run_training
 from .prompts import cut_remark, prompt_for, template_options, text_for, with_remark
 
 MEASURED_TOKENS = 64
@@ -60,17 +61,17 @@ class SharedExperiment:
     """One run for all visitors. Whoever is waiting advances it, so one who leaves takes nothing from the others."""
 
     def __init__(self) -> None:
-        self.updates, self.lock = run_experiment(), threading.Lock()
-        self.latest: float | MaskExperiment = 0.0
+        self.updates, self.lock = run_training(drawn_experiment), threading.Lock()
+        self.latest: float | Markup = 0.0
 
-    def advance(self, seconds: float) -> float | MaskExperiment:
+    def advance(self, seconds: float) -> float | Markup:
         deadline = time.monotonic() + seconds
         with self.lock:
-            while not isinstance(self.latest, MaskExperiment) and time.monotonic() < deadline:
+            while not isinstance(self.latest, Markup) and time.monotonic() < deadline:
                 try:
                     self.latest = next(self.updates)
                 except Exception:
-                    self.updates = run_experiment()  # the next visitor starts again
+                    self.updates = run_training(drawn_experiment)  # the next visitor starts again
                     raise
             return self.latest
 
@@ -85,9 +86,10 @@ class Studies:
 
     def on_forget(self, request: Request) -> Iterator[Update]:
         with self.page.gates.experiment.ticket():
-            while not isinstance(update := self.experiment.advance(seconds=0.3), MaskExperiment):
+            yield say("app.working")
+            while not isinstance(update := self.experiment.advance(seconds=0.3), Markup):
                 yield say("forget.training", share=percent(update))
-            yield update.draw()
+            yield update
 
     def on_study(self, request: Request) -> Iterator[Update]:
         studies: dict[str, Callable[..., Iterator[Update]]] = {"mask": mask, "cache": cache, "drafts": drafts}
