@@ -190,8 +190,10 @@ class Engine:
         """`candidates` and `allowed` say how many tokens each step records; see CandidateCount."""
         recorded = CandidateCount(candidates, allowed)
         runs, scope, text_of = [], self._cache_scope(), partial(token_text, self.tokenizer)
-        for prompt, given in jobs:
-            sampling, token_ids = sampling_or_default(given), self.encode(prompt, options)
+        for index, (prompt, given) in enumerate(jobs):
+            sampling = sampling_or_default(given)
+            if index == 0 or prompt is not jobs[index - 1][0]:  # Many samples of one prompt encode it once.
+                token_ids = self.encode(prompt, options)
             sampling = sampling.limited_to(self.config.max_position_embeddings - len(token_ids))
             self._check_fits(len(token_ids), sampling)
             text = TextStream(self.tokenizer, token_ids if continues_text(prompt, options) else [], sampling.stop)

@@ -147,7 +147,8 @@ class ChatChoice(Choice):
             done = run.completion()
             arguments = await asyncio.to_thread(valid_arguments, self.engine, done.text, schema)
             if not arguments and done.finish_reason == "length" and done.text.lstrip(' "').startswith("{"):
-                self._kept(run)  # It raises. A second try could fit only by saying less than the model meant.
+                self.completion_tokens += len(run.steps)
+                raise OutOfTokens  # A second try could fit only by saying less than the model meant.
         if arguments:
             self.completion_tokens += len(run.steps)
         else:
@@ -202,9 +203,7 @@ class ChatChoice(Choice):
         return done.text
 
     def _stopped_at_a_call(self, run: Run) -> bool:
-        done = run.completion()
-        with_stop_string = decode(self.engine.tokenizer, done.token_ids)
-        return done.finish_reason == "stop" and with_stop_string[len(done.text) :].startswith(OPENING)
+        return OPENING in run.sampling.stop and OPENING in decode(self.engine.tokenizer, run.completion().token_ids)
 
 
 def _prompt_end(engine: Engine, prompt: list[int]) -> str:
@@ -222,7 +221,7 @@ async def chat_choices(engine: Engine, body: ChatBody, thinks_apart: bool = Fals
         raise ApiError(400, "chat_template_kwargs cannot replace the chat template.", "chat_template_kwargs")
     if body.top_logprobs and not body.logprobs:
         raise ApiError(400, "top_logprobs needs logprobs to be true.", "top_logprobs")
-    tools, constraint = toolbox(body), await asyncio.to_thread(constraint_of, body)
+    tools, constraint = await asyncio.to_thread(toolbox, body), await asyncio.to_thread(constraint_of, body)
     choices = await asyncio.to_thread(_new_choices, engine, body, tools, constraint, thinks_apart)
     for function in tools.functions:  # One at a time, so that the work ends soon after its client has gone.
         if function.strict:

@@ -20,10 +20,10 @@ def _checked(schema: Json) -> Json:
 
 
 def _loosened(schema: Json) -> Json:
-    """The keywords that can be enforced, or else any object."""
+    """The keywords that can be enforced, or else only the type."""
     with suppress(ValueError):
         return _checked(schema | LENIENT)
-    return {"type": "array" if schema.get("type") == "array" else "object"}
+    return {"type": schema["type"] if schema.get("type") in ("array", "string", "number", "integer") else "object"}
 
 
 def answer_schema(wanted: JsonSchema) -> Json:

@@ -42,7 +42,7 @@ def joined(deltas: Sequence[Delta]) -> Delta:
 def usage(choices: Sequence[Choice], n: int) -> Json:
     """The n choices of a prompt count it once."""
     prompt_tokens = sum(len(choice.prompt) for choice in choices[::n])
-    cached = sum(choice.first_run.usage.cached_tokens for choice in choices[::n] if choice.first_run)
+    cached = sum(min(each.first_run.cached_tokens, len(each.prompt)) for each in choices[::n] if each.first_run)
     written = sum(choice.completion_tokens for choice in choices)
     reasoning = sum(choice.reasoning_tokens for choice in choices)
     return {

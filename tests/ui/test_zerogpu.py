@@ -37,7 +37,7 @@ CASES = [
     ("branch", "on_branch", COMPARE | {"strategy": "greedy", "forced": [66], "position": 0}, None, "Greedy"),
     ("mask", "on_study", COMPARE | {"study": "mask", "layer": 1, "head": 1}, None, "passed"),
     ("cache", "on_study", COMPARE | {"study": "cache"}, None, "<table"),
-    ("drafts", "on_study", COMPARE | {"study": "drafts"}, None, "%"),
+    ("drafts", "on_study", COMPARE | {"study": "drafts"}, None, "came from a draft"),
     ("forget", "on_forget", {}, None, "<table"),
     (
         "calculator",
