@@ -16,6 +16,15 @@ cmake -S source/vendor/llama.cpp -B llama-build -DCMAKE_BUILD_TYPE=Release -DGGM
     -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_UI=OFF -DLLAMA_USE_PREBUILT_UI=OFF
 cmake --build llama-build --parallel 2 --target llama-server llama-quantize
 
+# ik_llama.cpp is built for this very CPU too. To use a copy of its source, put it in .peers/ik-source first.
+if [ ! -d ik-source ]; then
+    git clone https://github.com/ikawrakow/ik_llama.cpp ik-source
+    git -C ik-source checkout 8337e4cd3
+fi
+cmake -S ik-source -B ik-build -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DLLAMA_BUILD_TESTS=OFF -DLLAMA_CURL=OFF \
+    -DLLAMA_BUILD_SERVER=OFF -DGGML_IQK_FA_ALL_QUANTS=OFF
+cmake --build ik-build --parallel 2 --target llama-bench llama-quantize
+
 # OpenVINO's exporter needs an older transformers than the others do.
 python3 -m venv exporter
 exporter/bin/pip install --no-compile torch==2.13.0 optimum-intel nncf openvino

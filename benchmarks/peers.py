@@ -1,9 +1,10 @@
-"""The four 8-bit peers behind one interface. This runs in the environment that install_peers.sh makes.
+"""The other engines behind one interface. This runs in the environment that install_peers.sh makes.
 
 stream(prompt, count)         greedy; returns the time at which each of `count` new tokens came
 batch(prompts, count)         greedy, all together
 beams(prompt, count, width)   where the peer has beam search
 logits(token_ids)             [tokens, vocabulary]
+seconds(length, count)        for a peer that times itself, instead of all the above
 """
 
 import json
@@ -99,6 +100,26 @@ class LlamaCpp:
 
     def weight_bytes(self) -> int:
         return self.api.llama_model_size(self.model)
+
+
+class IkLlamaCpp:
+    """Through its own benchmark program, which has random prompts and chooses no token: that can only favour it."""
+
+    def __init__(self, source: str, folder: Path, threads: int, repack: int, flash_attention: int, kind: str) -> None:
+        programs, target = PEERS / "ik-build/bin", folder / f"ik-{kind}.gguf"
+        if kind == "q8_0":
+            file = gguf(source, folder, kind)
+        else:
+            file = converted(target, programs / "llama-quantize", gguf(source, folder, "bf16"), target, kind.upper())
+        self.command = [programs / "llama-bench", "-m", file, "-t", threads, "-rtr", repack, "-fa", flash_attention]
+        # A first run also pays for the first touch of its buffers, which only a small model's time would show.
+        self.command += ["-r", 2 if Path(file).stat().st_size < 5e8 else 1, "-o", "json", "-n", 0]
+
+    def seconds(self, length: int, count: int) -> float:
+        """Its prompt gives the first new token, so it takes one step fewer than `count`."""
+        job = ["-p", length] if count == 1 else ["-p", 0, "-pg", f"{length},{count - 1}"]
+        printed = subprocess.check_output([str(part) for part in self.command + job], text=True)
+        return json.loads(printed[printed.index("[\n") :])[0]["samples_ns"][-1] / 1e9
 
 
 class CTranslate2:

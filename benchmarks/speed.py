@@ -1,24 +1,24 @@
-"""Us, transformers and four 8-bit peers: the same model, prompts and threads, in turns. Run install_peers.sh first."""
+"""Us, transformers and five other engines: the same model, prompts and threads, in turns. Run install_peers.sh first."""
 
 import argparse
 import statistics
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
-from measuring import SMOLLM2, downloaded, in_turns, machine, print_table, ratio, seconds_of, spread
+from hardware import peak_products, read_bandwidth
+from measuring import SMOLLM2, downloaded, in_turns, machine, print_table, ratio, spread
 from transformers import AutoConfig, AutoTokenizer
-from workers import EARLIER, ENGINES, OUR_INT4, Q4_K_M, REFERENCE, Worker, start_workers
+from workers import EARLIER, ENGINES, IK, OTHER_PATHS, REFERENCE, US, Worker, start_workers
 
 from gpt_decoder.decoding.metrics import kl_divergence
 from gpt_decoder.kernels.compiling import DOT_PRODUCT
 from gpt_decoder.kernels.team import thread_count
 
-EIGHT_BITS = [name for name in ENGINES if name not in (OUR_INT4, Q4_K_M, EARLIER)]
+EIGHT_BITS = [US, REFERENCE, IK, "llama.cpp", "CTranslate2", "ONNX Runtime GenAI", "OpenVINO GenAI"]
 WORKS = {  # title, prompts, their length, new tokens
     "stream": ("One stream", 1, 16, 128),
     "beams": ("4 beams (steps)", 1, 16, 64),
@@ -27,15 +27,15 @@ WORKS = {  # title, prompts, their length, new tokens
     "long-prompt": ("Prompt of 512", 1, 512, 1),
     "short-stream": ("One stream of 48", 1, 4, 48),
     "far": ("At position 2,000", 1, 2000, 32),
+    "python": ("Python's part of a step (µs)", 1, 16, 64),
 }
 
 
-def read_bandwidth() -> float:
-    """Bytes per second, with as many threads as the engines have, from buffers larger than the CPU's caches."""
-    buffers = [np.ones(2**27, np.int32) for _ in range(thread_count())]
-    with ThreadPoolExecutor(len(buffers)) as pool:
-        best = min(seconds_of(lambda: list(pool.map(np.max, buffers))) for _ in range(10))
-    return sum(buffer.nbytes for buffer in buffers) / best
+def can_do(engine: str, work: str) -> bool:
+    kind = ENGINES[engine][0]
+    if kind == "IkLlamaCpp":
+        return "stream" in work or "prompt" in work
+    return kind == "Ours" if work == "python" else (kind, work) != ("LlamaCpp", "beams")
 
 
 def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds: int) -> dict[str, list[float]]:
@@ -49,7 +49,7 @@ def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds
 
     chosen = {}
     for name, workers in engines.items():
-        if work != "beams" or ENGINES[name][0] != "LlamaCpp":
+        if can_do(name, work):
             trials = {worker: run(worker) if len(workers) > 1 else 0 for worker in workers}
             chosen[name] = max(trials, key=trials.__getitem__)
     print(WORKS[work][0], {name: worker.settings for name, worker in chosen.items() if worker.settings}, flush=True)
@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--model", default=SMOLLM2)
     parser.add_argument("--works", nargs="+", choices=WORKS, default=["stream", "beams", "batch", "prompt", "far"])
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=EIGHT_BITS, help="the first is compared")
+    parser.add_argument("--paths", action="store_true", help="also time the other instruction paths of this CPU")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     source = downloaded(options.model).folder
@@ -77,26 +78,29 @@ def main() -> None:
     context = AutoConfig.from_pretrained(source).max_position_embeddings
     print(f"{options.model} on {machine()}; {thread_count()} threads; our kernels use {DOT_PRODUCT}.")
 
-    engines = dict(start_workers(options.model, source, options.engines))
+    engines = dict(start_workers(options.model, source, [*options.engines, *(OTHER_PATHS if options.paths else ())]))
     works = [work for work in options.works if sum(WORKS[work][2:]) <= context]
     speeds = {work: measure(work, engines, text, options.rounds) for work in works}
     ours, columns = options.engines[0], [WORKS[work][0] for work in works]
     rows = [
         [name, *(spread(each[name], 1) if name in each else "none" for each in speeds.values())] for name in engines
     ]
-    if others := engines.keys() - {ours, EARLIER}:
-        ratios = [min(ratio(each[ours], each[name]) for name in others & each.keys()) for each in speeds.values()]
-        rows.append(["Ours over the fastest other", *(f"{value:.2f}" for value in ratios)])
-    if EARLIER in engines:
-        rows.append(["Ours over the earlier", *(f"{ratio(each[ours], each[EARLIER]):.2f}" for each in speeds.values())])
+    variants = [name for name in engines if name != ours and ENGINES[name][0] == "Ours"]
+    groups = {"the fastest peer": engines.keys() - {ours, *variants}} | {name: {name} for name in variants}
+    for title, names in groups.items():
+        ratios = [[ratio(each[ours], each[name]) for name in names & each.keys()] for each in speeds.values()]
+        rows.append([f"Ours over {title}", *(f"{min(each):.2f}" if each else "none" for each in ratios)])
     if REFERENCE in engines:
-        divergences = distances({name: each for name, each in engines.items() if name != EARLIER}, text[:512])
+        divergences = distances({name: each for name, each in engines.items() if name != EARLIER and can_do(name, "logits")}, text[:512])
         columns.append("KL from float32")
         rows = [[*row, f"{divergences[row[0]]:.4f}" if row[0] in divergences else ""] for row in rows]
     print_table(["Tokens per second", *columns], rows)
     for work in speeds.keys() & {"stream", "short-stream"}:
         read, most = statistics.median(speeds[work][ours]) * engines[ours][0].ask("weight bytes", []), read_bandwidth()
         print(f"\nOne stream reads weights at {read / 1e9:.1f} GB/s: {read / most:.0%} of {most / 1e9:.1f} GB/s.")
+    for work in speeds.keys() & {"prompt", "long-prompt"}:
+        done, most = statistics.median(speeds[work][ours]) * engines[ours][0].ask("products", []), peak_products()
+        print(f"\n{WORKS[work][0]}: {done / 1e9:.0f} billion byte products a second, {done / most:.0%} of the peak.")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import peers
@@ -48,6 +49,24 @@ class Ours:
         }
         return {way: [done.token_ids for done in results] for way, results in ways.items()}
 
+    def python_seconds(self, prompt: Tokens, count: int) -> float:
+        """The part of a step that is spent outside the compiled call."""
+        from gpt_decoder.kernels import stack
+
+        inside, run_together = [], stack.run_together
+
+        def timed(*arguments: Any) -> None:
+            inside.append(seconds_of(lambda: run_together(*arguments)))
+
+        with patch.object(stack, "run_together", timed):
+            steps = np.diff(self.stream(prompt, count))
+        return float(np.median(steps - inside[-len(steps) :]))
+
+    def products_per_token(self) -> int:
+        """In the blocks' matrices. A prompt needs the output head for its last token only."""
+        decoder, head = self.engine.backend.decoder, self.engine.backend.decoder.model.weights.head
+        return sum(each.biases.size * each.input_scales.shape[1] for each in decoder.matrices if each is not head)
+
     def weight_bytes(self) -> int:
         backend = self.engine.backend
         return backend.decoder.nbytes if hasattr(backend, "decoder") else backend.model.get_memory_footprint()
@@ -84,9 +103,15 @@ class Transformers:
 
 
 def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file: str = "") -> Any:
-    """Tokens per second; for beams, steps per second."""
+    """Tokens per second; for beams, steps per second; for Python's part of a step, microseconds."""
     if work == "weight bytes":
         return engine.weight_bytes()
+    if work == "products":
+        return engine.products_per_token()
+    if work == "python":
+        return 1e6 * engine.python_seconds(prompts[0], count)
+    if hasattr(engine, "seconds"):
+        return (len(prompts[0]) if count == 1 else count) / engine.seconds(len(prompts[0]), count)
     if work == "greedy":
         return engine.greedy_texts(prompts, count)
     if work == "logits":

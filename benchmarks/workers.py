@@ -10,18 +10,26 @@ from typing import Any
 
 from peers import PEERS
 
+from gpt_decoder.kernels.compiling import instruction_paths
 from gpt_decoder.kernels.team import thread_count
 
 US, OUR_INT4, REFERENCE = "gpt-decoder", "gpt-decoder, int4", "transformers, float32"
-EARLIER, Q4_K_M = "gpt-decoder, earlier", "llama.cpp, Q4_K_M"
+EARLIER, IK = "gpt-decoder, earlier", "ik_llama.cpp"
+# For each slower instruction path of this CPU, the environment that makes us take it.
+OTHER_PATHS = {f"{US}, {path}": settings for path, settings in list(instruction_paths().items())[1:]}
+IK_SETTINGS = [{"repack": repack, "flash_attention": flash} for repack in (1, 0) for flash in (1, 0)]
 # Each engine's class in the worker, and the settings to try.
 ENGINES: dict[str, tuple[str, list[dict[str, Any]]]] = {
     US: ("Ours", [{"weights": "int8", "draft": "off"}]),
     OUR_INT4: ("Ours", [{"weights": "int4", "draft": "off"}]),
     EARLIER: ("Ours", [{"weights": "int8", "draft": "off"}]),  # EARLIER_CHECKOUT names its folder.
+    **{name: ("Ours", [{"weights": "int8", "draft": "off"}]) for name in OTHER_PATHS},
     REFERENCE: ("Transformers", [{}]),
     "llama.cpp": ("LlamaCpp", [{"flash_attention": False}, {"flash_attention": True}]),
-    Q4_K_M: ("LlamaCpp", [{"flash_attention": each, "kind": "q4_k_m"} for each in (False, True)]),
+    "llama.cpp, Q4_K_M": ("LlamaCpp", [{"flash_attention": each, "kind": "q4_k_m"} for each in (False, True)]),
+    IK: ("IkLlamaCpp", [each | {"kind": "q8_0"} for each in IK_SETTINGS]),
+    f"{IK}, IQ4_XS": ("IkLlamaCpp", [each | {"kind": "iq4_xs"} for each in IK_SETTINGS]),
+    f"{IK}, Q4_K_M": ("IkLlamaCpp", [each | {"kind": "q4_k_m"} for each in IK_SETTINGS]),
     "CTranslate2": ("CTranslate2", [{"packed_mkl": False}, {"packed_mkl": True}]),
     "ONNX Runtime GenAI": ("OnnxRuntime", [{}]),
     "OpenVINO GenAI": ("OpenVino", [{"paged_attention": False}, {"paged_attention": True}]),
@@ -34,7 +42,7 @@ class Worker:
         kind, folder = ENGINES[name][0], PEERS / "models" / Path(model).name
         python = sys.executable if kind in ("Ours", "Transformers") else PEERS / "engines/bin/python"
         arguments = json.dumps([kind, str(source), str(folder), thread_count(), settings])
-        checkout = {"PYTHONPATH": os.environ["EARLIER_CHECKOUT"]} if name == EARLIER else {}
+        variant = {"PYTHONPATH": os.environ["EARLIER_CHECKOUT"]} if name == EARLIER else OTHER_PATHS.get(name, {})
         self.settings = settings
         PEERS.mkdir(exist_ok=True)
         with (PEERS / "workers.log").open("a") as log:
@@ -43,7 +51,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=os.environ | NO_TELEMETRY | checkout,
+                env=os.environ | NO_TELEMETRY | variant,
                 text=True,
                 bufsize=1,
             )

@@ -1,11 +1,7 @@
 """Chat prompts, against transformers on the templates of real models."""
 
 import pytest
-from support import (
-    VOCABULARY,
-    require_download,
-    tiny_model,
-)
+from support import VOCABULARY, require_download, tiny_model
 
 from gpt_decoder import Engine, Sampling
 from gpt_decoder.chat.catalog import GRANITE, SMOLLM3
@@ -108,7 +104,8 @@ def test_a_refusal_is_the_assistants_text(engine):
     ],
     ids=ascii,
 )
-def test_a_bad_prompt_names_its_cause(engine, prompt, cause):
+def test_a_bad_prompt_names_its_cause(model, tokenizer, prompt, cause):
+    engine = Engine(model, tokenizer)
     with pytest.raises(ValueError, match=cause):
         engine.stream(prompt)
 
