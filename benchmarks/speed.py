@@ -91,7 +91,9 @@ def main() -> None:
         ratios = [[ratio(each[ours], each[name]) for name in names & each.keys()] for each in speeds.values()]
         rows.append([f"Ours over {title}", *(f"{min(each):.2f}" if each else "none" for each in ratios)])
     if REFERENCE in engines:
-        divergences = distances({name: each for name, each in engines.items() if name != EARLIER and can_do(name, "logits")}, text[:512])
+        divergences = distances(
+            {name: each for name, each in engines.items() if name != EARLIER and can_do(name, "logits")}, text[:512]
+        )
         columns.append("KL from float32")
         rows = [[*row, f"{divergences[row[0]]:.4f}" if row[0] in divergences else ""] for row in rows]
     print_table(["Tokens per second", *columns], rows)

@@ -22,10 +22,19 @@ if "ASIMDDP" in [*_SIMD.get("baseline", ()), *_SIMD.get("found", ())] and numba.
     numba.config.CPU_FEATURES = f"{get_host_cpu_features()},+dotprod".lstrip(",")
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-# The best instructions that this CPU has for dot products of bytes.
-DOT_PRODUCT = next(
-    (name for name in ("avx512vnni", "avxvnni", "avx2", "dotprod") if f"+{name}" in FEATURES.split(",")), "portable"
-)
+
+
+def instruction_paths() -> dict[str, dict[str, str]]:
+    """Return this CPU's instructions for dot products of bytes, best first, with the environment that selects each."""
+    paths, features = {}, FEATURES.split(",")
+    for name in ("avx512vnni", "avxvnni", "avx2", "dotprod"):
+        if f"+{name}" in features:
+            paths[name] = {"NUMBA_CPU_FEATURES": ",".join(features)}
+            features[features.index(f"+{name}")] = f"-{name}"  # Hiding it from Numba selects the next one.
+    return paths | {"portable": {"NUMBA_CPU_NAME": "generic"}}
+
+
+DOT_PRODUCT = next(iter(instruction_paths()))
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}

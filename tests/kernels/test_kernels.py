@@ -158,15 +158,11 @@ HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if na
 PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in PATHS if HOST.get(path, path == "portable") and path != compiling.DOT_PRODUCT]
-)
+@pytest.mark.parametrize("path", list(compiling.instruction_paths())[1:])
 @pytest.mark.slow
 def test_the_other_instruction_paths_of_this_cpu(path):
     """The other tests run its best. Here Numba is told that it lacks the better ones."""
-    better = PATHS[: PATHS.index(path)]
-    features = ",".join(f"{'+' if has and name not in better else '-'}{name}" for name, has in HOST.items())
-    target = {"NUMBA_CPU_NAME": "generic"} if path == "portable" else {"NUMBA_CPU_FEATURES": features}
+    target = compiling.instruction_paths()[path]
     chosen = "odd_shapes or saturate or number_of_rows or expected_path"
     assert "10 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
