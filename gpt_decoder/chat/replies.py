@@ -102,7 +102,7 @@ def reply_to(
             sampling = replace(sampling, max_new_tokens=context - error.tokens)
         else:
             raise ContextFull("The reply has filled the context.") from error
-    run = engine.new_run(prompt, sampling, options)
+    (run,) = engine.new_runs([(prompt, sampling)], options, candidates=0)  # A chat shows no candidates.
     if begun and not decode(engine.tokenizer, run.prompt[-4:], special=True)[-1:].isspace():
         begun = begun.rstrip()  # some templates trim a message, and the model then writes the space again
     for _ in follow([run], UPDATE_SECONDS):

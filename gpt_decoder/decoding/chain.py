@@ -96,7 +96,7 @@ def removed_by(stages: list[Stage], row: int, token: int) -> str | None:
     """Return the name of the filter that ruled this token out, or None if the token can still be drawn."""
     remover = None
     for name, scores in reversed(stages):
-        if scores[row, token] > -np.inf:
+        if scores.item(row, token) > -np.inf:
             break
         remover = name
     return remover

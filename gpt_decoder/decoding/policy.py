@@ -68,15 +68,13 @@ class SamplingPolicy:
             remover = removed_by(stages, 0, token_id)
             if is_greedy and token_id != token:  # A temperature of 0 rules out every token but the best.
                 remover = remover or "temperature"
-            probability = 0.0 if remover else math.exp(float(filtered[token_id]) - kept_total)
-            return Candidate(
-                token_id, float(raw[token_id]) - raw_total, probability, remover, self.token_text(token_id)
-            )
+            probability = 0.0 if remover else math.exp(filtered.item(token_id) - kept_total)
+            return Candidate(token_id, raw.item(token_id) - raw_total, probability, remover, self.token_text(token_id))
 
         recorded = dict.fromkeys([*likeliest_tokens(stages, 0, self.candidates), token])
         self.sequences = [[*history, token]]
         self.done = token in self.end_tokens or len(history) + 1 == self.final_length
-        return [Step(token, float(raw[token]) - raw_total, tuple(map(record, recorded)))]
+        return [Step(token, raw.item(token) - raw_total, tuple(map(record, recorded)))]
 
     def guess(self, draft_logits: Scores, history: list[int]) -> int:
         """Choose from a draft model's logits. With the same noise, it most often gives the real model's token.

@@ -21,7 +21,7 @@ class Scorer:
     def advance(self, logits: np.ndarray) -> list[Step]:
         raw, token = logits[0], self.forced_tokens[0]
         total = log_sum_exp(raw)
-        likeliest = best_tokens(raw, self.candidates).tolist() if self.candidates else []
+        likeliest = best_tokens(raw, self.candidates).tolist()
         candidates = tuple(
             Candidate(each, float(raw[each]) - total, None, None, self.token_text(each))
             for each in dict.fromkeys([*likeliest, token])

@@ -30,13 +30,22 @@ class _Plain:
         self.decode = partial(tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
+# What was decoded is remembered for each tokenizer. The keys are weak references, so it is freed with the tokenizer.
+_texts_alone: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
+_texts_in_the_middle: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
+
+
 def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
     """Return the bytes that a token adds to a text, or None for a control token.
 
     They depend on the previous token, because some tokenizers drop a space at the start of a text.
     """
     backend = getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # transformers' decode is slower.
-    name, alone = backend.id_to_token(token_id) or "", backend.decode([token_id])
+    known = _texts_alone.setdefault(tokenizer, {})
+    for each in (token_id, previous):
+        if each is not None and each not in known:
+            known[each] = backend.decode([each])
+    name, alone = backend.id_to_token(token_id) or "", known[token_id]
     if not alone and (not name or backend.decode([token_id], skip_special_tokens=False)):
         return None
     if alone != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
@@ -45,7 +54,7 @@ def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | 
         return bytes(BYTE_OF[character] for character in name)
     if previous is None:
         return alone.encode()
-    return backend.decode([previous, token_id])[len(backend.decode([previous])) :].encode()
+    return backend.decode([previous, token_id])[len(known[previous]) :].encode()
 
 
 class TextStream:
@@ -102,13 +111,9 @@ def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
     ]
 
 
-# The keys are weak references, so a tokenizer's texts are freed with it.
-_token_texts: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
-
-
 def token_text(tokenizer: Any, token_id: int) -> str:
     """Return the text of one token, as it would be in the middle of a text. A part of a character gives U+FFFD."""
-    known = _token_texts.setdefault(tokenizer, {})
+    known = _texts_in_the_middle.setdefault(tokenizer, {})
     if token_id not in known:
         added = token_bytes(tokenizer, token_id, previous=token_id)
         known[token_id] = (
