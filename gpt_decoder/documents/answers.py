@@ -15,12 +15,12 @@ from .copy_bias import CopyBias
 from .grounding import Grounding
 from .index import Excerpt, excerpts_of
 from .passages import Passage
-from .prompts import as_plain_text, conversation, prompt_length
+from .prompts import BE_BRIEF, as_plain_text, conversation, prompt_length
 from .sentences import sentence_spans
-from .terms import plain_words, question_terms, terms
+from .terms import plain_words, question_terms
 
 REPLY_SENTENCES = 2
-OPENING_SLACK = 3  # words, such as articles, that may come between the question's terms
+OPENING_WORDS = 4  # A small model's reply is led through this many words of the best sentence.
 # A larger model sometimes declines by itself. This reads plain words.
 MODEL_DECLINES = re.compile(
     r"\b(texte|passage|extrait|document)( \w+)? ne (\w+ )?(mentionne|precise|indique|fournit|contient|donne|dit|permet"
@@ -54,13 +54,16 @@ def stream_answer(
     if not grounding.found:
         yield Reply(say("documents.declined")[question.language], 0, 0, 0, 0, "stop", 0)
         return
-    messages = conversation(engine, grounding.source, question.in_full, question.language)
+    brief = not (question.wants_more or question.wants_summary)
+    asked = (
+        f"{question.in_full}\n{BE_BRIEF[question.language]}" if brief and not grounding.sentence else question.in_full
+    )
+    messages = conversation(engine, grounding.source, asked, question.language)
     if system and system.strip() and engine.tokenizer.chat_template:
         messages[0] = {"role": "system", "content": f"{messages[0]['content']}\n{system}"}
-    brief = not (question.wants_more or question.wants_summary)
-    if brief and not thinking:
-        length = prompt_length(engine, messages, NO_THINKING)
-        bias = CopyBias(engine, grounding.source, length, _opening(grounding), 2 if grounding.keeps_wording else 1)
+    if brief and grounding.sentence and not thinking:
+        opening = " ".join(as_plain_text(grounding.sentence).split()[:OPENING_WORDS])
+        bias = CopyBias(engine, grounding.source, prompt_length(engine, messages, NO_THINKING), opening)
         sampling = replace(sampling, logits_processors=[*sampling.logits_processors, bias])
     if begun:
         messages.append({"role": "assistant", "content": begun})
@@ -75,26 +78,6 @@ def stream_answer(
             yield reply
 
 
-def _opening(grounding: Grounding) -> str:
-    """Return the start of a quoted sentence that opens on the whole question, as a definition does, if there is one.
-
-    Asked "What is X?", a small model writes "X is a concept in" and invents the rest, unless it is led past X.
-    """
-    text, wanted = grounding.excerpt.text if grounding.excerpt else "", set(grounding.question.terms)
-    sentences = [as_plain_text(text[start:end]).split() for start, end in sentence_spans(text)]
-
-    def held(words: list[str]) -> set[str]:
-        return wanted & set(terms(" ".join(words)))
-
-    for words in sentences if wanted else ():
-        for count in range(1, min(len(wanted) + OPENING_SLACK, len(words))):
-            if held(words[:count]) == wanted:
-                return " ".join(words[: count + 2])
-    if grounding.keeps_wording and sentences:
-        return " ".join(max(sentences, key=lambda words: len(held(words)))[:OPENING_SLACK])
-    return ""
-
-
 def _brief_end(text: str, spans: list[tuple[int, int]]) -> int:
     """Return where a reply that has gone on too long should end, or 0. A list is not cut short."""
     ends = [end for _, end in spans[:-1] if text[end - 1] in '.!?…»"']
@@ -102,12 +85,14 @@ def _brief_end(text: str, spans: list[tuple[int, int]]) -> int:
 
 
 def quoted(grounding: Grounding, reply: str) -> Excerpt:
-    """Return the excerpt to show, which is empty after a decline. For a summary, it has most of the reply's words."""
+    """Return the excerpt to show, which is empty after a decline. Of several, it has most of the reply's words."""
+    question = grounding.question
     said, given = (MODEL_DECLINES.search(" ".join(plain_words(text))) for text in (reply, grounding.source))
-    if not grounding.found or (grounding.excerpt and said and not given):
+    if not grounding.found or (said and not given and not question.wants_summary):
         return Excerpt(grounding.passages[0], 0, 0)
     if grounding.excerpt:
         return grounding.excerpt
-    weights = dict.fromkeys(question_terms(reply, grounding.question.language), 1.0)
+    # The words that the reply adds to the question are its answer, so they count most.
+    weights = dict.fromkeys(question_terms(reply, question.language), 2.0) | dict.fromkeys(question.terms, 1.0)
     excerpts = (excerpt for passage in grounding.passages for excerpt in excerpts_of(passage, weights))
     return max(excerpts, key=lambda excerpt: excerpt.score)

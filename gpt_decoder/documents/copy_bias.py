@@ -1,7 +1,7 @@
-"""A logits processor that keeps a reply close to its source.
+"""A logits processor that keeps a small model's reply close to its source.
 
 Left alone, a small model restates the question and then guesses a name or a date. With a bonus for the tokens of the
-source, and a larger one for those that continue it, the model more often takes the fact as the source words it.
+source, and a larger one for those that continue it, it most often gives the source's sentence word for word.
 """
 
 from collections import defaultdict
@@ -11,21 +11,22 @@ import torch
 from ..engine.engine import Engine
 from .sentences import sentence_spans
 
-IN_SOURCE = 2.0  # added to the logit of each token of the source
-CONTINUES = 2.5  # added again for each of the last one and two tokens that it follows in the source
-OPENS = 8.0  # added to each token of the reply's opening
+IN_SOURCE = 4.0  # added to the logit of each token of the source
+CONTINUES = 3.0  # added again for each of the reply's last tokens that also come before it in the source
+LOOK_BACK = 4  # With fewer tokens, the reply could jump from one "in 18" to another, and so change a date.
+OPENS = 16.0  # added to each token of the reply's opening
 
 
 class CopyBias:
-    def __init__(self, engine: Engine, source: str, prompt_length: int, opening: str = "", scale: float = 1) -> None:
-        """`opening` is the words that the reply should start with, and `scale` multiplies each bonus."""
-        self.prompt_length, self.scale = prompt_length, scale
+    def __init__(self, engine: Engine, source: str, prompt_length: int, opening: str = "") -> None:
+        """`opening` is the words that the reply should start with."""
+        self.prompt_length = prompt_length
         self.opening = engine.tokenizer.encode(opening, add_special_tokens=False)
         following = defaultdict(set, {(): set(engine.end_tokens)})  # ending must stay as easy as copying
         for start, end in sentence_spans(source):  # nothing continues the end of a sentence
             token_ids = engine.tokenizer.encode(f" {source[start:end]}", add_special_tokens=False, verbose=False)
             for index, token in enumerate(token_ids):
-                for length in range(min(index, 2) + 1):
+                for length in range(min(index, LOOK_BACK) + 1):
                     following[tuple(token_ids[index - length : index])].add(token)
         self.following = {context: sorted(tokens) for context, tokens in following.items()}
 
@@ -35,10 +36,10 @@ class CopyBias:
         for row, reply in enumerate(input_ids[:, self.prompt_length :].tolist()):
             if len(reply) < len(self.opening) and reply == self.opening[: len(reply)]:
                 bonus[row, self.opening[len(reply)]] += OPENS
-            for length in (1, 2) if len(reply) >= 2 else ():
+            for length in range(1, min(len(reply), LOOK_BACK) + 1):
                 context = reply[-length:]
                 # Each continuation is rewarded once, or the reply could loop on "de la salle de la salle".
                 used = {reply[end] for end in range(length, len(reply)) if reply[end - length : end] == context}
                 fresh = [token for token in self.following.get(tuple(context), []) if token not in used]
                 bonus[row, fresh] += CONTINUES
-        return scores + self.scale * bonus
+        return scores + bonus

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine.engine import Engine
-from .index import Excerpt, Index, Weights, coverage
+from .index import Excerpt, Index, Weights, best_sentence, coverage
 from .prompts import lead_in, prompt_length, source_text
 from .questions import Question
 from .terms import terms
@@ -38,6 +38,7 @@ class Evidence:
     excerpt: Excerpt
     coverage: float  # the share of the question's terms that the excerpt and its heading hold
     support: float
+    sentence: str  # the excerpt's sentence that best matches the question
 
 
 def enough_support(passages: int) -> float:
@@ -66,7 +67,8 @@ def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights
     rare_terms = sum(weight for term, weight in own.items() if term in in_text) / math.log(len(index.passages) + 1)
     around = set(terms(f"{index.titles[passage.document]} {passage.heading} {passage.text}"))
     missing_names = sum(weight for term, weight in names.items() if term not in around) / sum(own.values())
-    return Evidence(excerpt, share, share + RARE_TERM * rare_terms + MISSING_NAME * missing_names)
+    support = share + RARE_TERM * rare_terms + MISSING_NAME * missing_names
+    return Evidence(excerpt, share, support, best_sentence(excerpt, with_earlier))
 
 
 def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Question) -> Evidence:

@@ -53,6 +53,13 @@ def excerpts_of(passage: Passage, weights: Weights, passage_score: float = 0) ->
         yield Excerpt(passage, start, end, passage_score + together + bonus)
 
 
+def best_sentence(excerpt: Excerpt, weights: Weights) -> str:
+    def score(sentence: str) -> float:
+        return coverage(weights, sentence) + coverage(weights, *sentence.split()[:OPENING_WORDS]) / 4
+
+    return max((excerpt.text[start:end] for start, end in sentence_spans(excerpt.text)), key=score)
+
+
 class Index:
     """It lives in memory. Any number of threads may search it."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..display.language import say
 from ..engine.engine import Engine
-from .evidence import find_candidates
+from .evidence import enough_support, find_candidates
 from .grounding import Grounding, ground
 from .index import Index
 from .pages import Page
@@ -54,13 +54,11 @@ def consult_primer(engine: Engine, question: Question) -> Grounding | None:
         question = replace(question, terms=subject)
     if not in_field and not any(each.coverage >= EVERYDAY_COVERAGE for each in find_candidates([index], question)):
         return None
-    grounding = ground(engine, [index], question, IN_FIELD_SUPPORT if in_field else None)
+    grounding = ground(engine, [index], question, IN_FIELD_SUPPORT if in_field else enough_support(len(index.passages)))
     if not grounding.found:
         return None
     heading = grounding.passages[0].heading  # its synonyms in brackets serve the search, and would distract the model
-    source = grounding.source.replace(heading, heading.partition(" (")[0], 1)
-    # The primer's sentences were written as answers, and a small model that rewords them gets them wrong.
-    return replace(grounding, source=source, keeps_wording=True)
+    return replace(grounding, source=grounding.source.replace(heading, heading.partition(" (")[0], 1))
 
 
 def _words_of(subject: list[str], plain: str) -> list[str]:

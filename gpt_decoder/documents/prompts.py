@@ -15,6 +15,16 @@ INSTRUCTION = {
 TEXT_LABEL = {"fr": "Texte :", "en": "Text:"}
 QUESTION_LABEL = {"fr": "Question :", "en": "Question:"}
 ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
+# These two follow the question, for a large model.
+IS_IT_ANSWERED = {
+    "fr": "Le texte donne-t-il la réponse à cette question ? Réponds par oui ou par non.",
+    "en": "Does the text give the answer to this question? Answer yes or no.",
+}
+BE_BRIEF = {
+    "fr": "Réponds en une phrase complète, avec les mots exacts du texte.",
+    "en": "Answer in one full sentence, in the text's exact words.",
+}
+YES_AND_NO = {"fr": ["Oui", "Non"], "en": ["Yes", "No"]}
 # Some markers of a chat template, such as <think> and <tool_call>, are ordinary tokens that the engine would keep.
 MARKER = re.compile(r"<(?=[|/]?[\w|]+>)")
 

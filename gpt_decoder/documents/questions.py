@@ -15,6 +15,8 @@ SUMMARY = re.compile(
     r"|(points?|idees?|themes?|sujets?|notions?) (cles?|principa\w+|importante?s?|essentiel\w*|abordee?s?)|le sujet"
     r"|(main|key) (points?|ideas?|topics?|themes?))\b"
 )
+# These ask for a summary of a document, as in "le plan du cours". Elsewhere they are a subject: "le plan d'exécution".
+SUMMARY_NOUNS = ("plan", "contenu", "le sujet")
 WHOLE = terms(
     "tout toute entier ensemble document fichier texte cours pdf polycopié support note fiche article page joint "
     "bref brièvement court rapide petit all whole entire file text course handout lecture attached attachment brief "
@@ -49,7 +51,7 @@ class Question:
     terms: list[str]
     earlier: str = ""  # the questions that it leans on, if it is a follow-up
     wants_more: bool = False  # than a sentence or two
-    wants_summary: bool = False
+    wants_summary: bool = False  # of the whole or of a part
 
     @property
     def in_full(self) -> str:
@@ -72,7 +74,8 @@ class Question:
 
     def is_about_all(self, names: Collection[str]) -> bool:
         """A request such as "Résume le cours" is about the whole, and "Résume la partie sur le cache" is not."""
-        return self.wants_summary and set(self.terms) <= {*WHOLE, *terms(" ".join(names))}
+        has_cue = bool(SUMMARY.search(" ".join(plain_words(self.text))))
+        return has_cue and set(self.terms) <= {*WHOLE, *terms(" ".join([*names, *SUMMARY_NOUNS]))}
 
     def names(self, document: str) -> bool:
         return not set(self.terms).isdisjoint(set(terms(document)) - set(WHOLE))
@@ -88,7 +91,7 @@ def read_question(messages: Sequence[Message], fallback_language: str = "en") ->
     while before and len(earlier) < TURNS_BACK and _is_follow_up(latest, language):
         latest = before.pop()
         earlier.append(latest)
-    summary = bool(SUMMARY.search(plain))
+    summary = any(cue[0] not in SUMMARY_NOUNS for cue in SUMMARY.finditer(plain))
     # The oldest question of a chain names its subject, and the newest one gives the form of what is asked.
     leaned_on = " ".join(dict.fromkeys(earlier[-1:] + earlier[:1]))
     return Question(text, language, _subject(text, language), leaned_on, bool(LONGER.search(plain)), summary)
@@ -98,7 +101,6 @@ def _subject(text: str, language: str) -> list[str]:
     """Return the terms of a question, less those that only say how to answer."""
     plain = FILLER.sub("", LONGER.sub("", " ".join(plain_words(text))))
     rest = question_terms(SUMMARY.sub("", plain), language)
-    # "Le plan du cours" asks for a summary, but "plan" is part of the subject in "le plan d'exécution".
     return rest if re.search("resum|summar", plain) or set(rest) <= set(WHOLE) else question_terms(plain, language)
 
 

@@ -35,6 +35,8 @@ def test_only_a_follow_up_leans_on_the_turn_before(text, follows):
         ("Peux-tu faire un résumé de tp2.pdf ?", True),
         ("What is this document about?", True),
         ("Summarize it.", True),
+        ("Quel est le plan du cours ?", True),
+        ("Quel est le contenu de tp2.pdf ?", True),
         ("Résume la partie sur le cache.", False),
         ("Comment voir le plan d'exécution ?", False),
         ("Quand a lieu le cours ?", False),
@@ -42,3 +44,8 @@ def test_only_a_follow_up_leans_on_the_turn_before(text, follows):
 )
 def test_a_request_about_the_whole(text, whole):
     assert read(text).is_about_all(["tp2.pdf"]) == whole
+
+
+def test_a_plan_that_is_the_subject_asks_for_no_summary():
+    assert not read("Comment voir le plan d'exécution ?").wants_summary
+    assert read("Résume la partie sur le plan d'exécution.").wants_summary
