@@ -1,4 +1,4 @@
-"""Us, transformers and five other engines: the same model, prompts and threads, in turns. Run install_peers.sh first."""
+"""Us, transformers and five other engines, in turns, with the same model and threads. Run install_peers.sh first."""
 
 import argparse
 import statistics
