@@ -6,8 +6,8 @@ from typing import Any
 from torch import nn
 
 # The modules read these settings once, when they are built.
-SETTINGS_READ_ONCE = ("hidden_act", "norm_type", "norm_eps", "attention_multiplier", "residual_multiplier", "dropout")
-SETTINGS_READ_ONCE += ("gated_mlp", "qk_norm", "output_norms", "parallel_residual", "num_key_value_heads")
+SETTINGS_READ_ONCE = ["hidden_act", "norm_type", "norm_eps", "attention_multiplier", "residual_multiplier", "dropout"]
+SETTINGS_READ_ONCE += ["gated_mlp", "qk_norm", "output_norms", "parallel_residual", "num_key_value_heads"]
 
 
 def warn_of_late_settings(config: Any, settings_when_built: dict[str, Any]) -> None:

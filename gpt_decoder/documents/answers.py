@@ -55,10 +55,8 @@ def stream_answer(
         yield Reply(say("documents.declined")[question.language], 0, 0, 0, 0, "stop", 0)
         return
     brief = not (question.wants_more or question.wants_summary)
-    asked = (
-        f"{question.in_full}\n{BE_BRIEF[question.language]}" if brief and not grounding.sentence else question.in_full
-    )
-    messages = conversation(engine, grounding.source, asked, question.language)
+    instruction = f"\n{BE_BRIEF[question.language]}" if brief and not grounding.sentence else ""
+    messages = conversation(engine, grounding.source, question.in_full + instruction, question.language)
     if system and system.strip() and engine.tokenizer.chat_template:
         messages[0] = {"role": "system", "content": f"{messages[0]['content']}\n{system}"}
     if brief and grounding.sentence and not thinking:

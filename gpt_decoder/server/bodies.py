@@ -65,7 +65,7 @@ class JsonSchema(Fields, extra="forbid"):  # A schema given here, and not under 
 class ResponseFormat(Fields):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: JsonSchema | None = None
-    content: Json | None = Field(None, alias="schema")  # llama.cpp's clients put the schema here.
+    content: Json | None = Field(default=None, alias="schema")  # llama.cpp's clients put the schema here.
 
     def wanted_schema(self) -> JsonSchema | None:
         if self.type == "text":

@@ -181,7 +181,7 @@ class ChatChoice(Choice):
             left = min(left, most or left, room_after(self.engine, len(prompt), self.sampling.num_beams))
             if left < 1:
                 raise OutOfTokens
-            changes = dict.fromkeys(CONSTRAINTS) | {"stop": ()} | settings
+            changes: dict[str, Any] = dict.fromkeys(CONSTRAINTS) | {"stop": ()} | settings
             changes |= {"max_new_tokens": left, "min_new_tokens": min(left, settings.get("min_new_tokens", 0))}
             return self.engine.new_runs([(prompt, replace(self.sampling, **changes))], candidates=self.candidates)[0]
 

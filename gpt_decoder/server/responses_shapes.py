@@ -77,17 +77,18 @@ class ResponsesShapes:
         for call in delta.calls:
             yield from self._add_call(call)
         if delta.finish_reason:
-            self.response["status"] = "incomplete" if delta.finish_reason == "length" else "completed"
+            status = self.response["status"] = "incomplete" if delta.finish_reason == "length" else "completed"
             if delta.finish_reason == "length":
                 self.response["incomplete_details"] = {"reason": "max_output_tokens"}
-            yield from self._close(self.response["status"])
+            yield from self._close(status)
 
     def _add_text(self, kind: str, text: str) -> Iterator[str]:
         if not self._is_open(kind):
             is_message = kind == "message"
-            yield from self._open(kind, content=[], **({"role": "assistant"} if is_message else {"summary": []}))
+            fields: Json = {"role": "assistant"} if is_message else {"summary": []}
+            yield from self._open(kind, content=[], **fields)
             part: Json = {"type": "output_text", "annotations": [], "logprobs": []} if is_message else {}
-            self.output[-1]["content"].append({"type": "reasoning_text", "text": ""} | part)
+            self.output[-1]["content"].append({"type": "reasoning_text", "text": "", **part})
             yield self._part_event("response.content_part.added", part=self._part)
         self._part["text"] += text
         logprobs = {"logprobs": self._new_logprobs()} if kind == "message" else {}

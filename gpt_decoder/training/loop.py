@@ -129,7 +129,7 @@ def fit(
         losses = [entry for entry in trainer.state.log_history if "loss" in entry]
         if not watched or not losses:
             raise
-        trainer.state.global_step = losses[-1]["step"]  # The interruption may have come before a step was logged.
+        trainer.state.global_step = int(losses[-1]["step"])  # The interruption may come before a step is logged.
     last_step = trainer.state.global_step
     if not any("eval_loss" in entry and entry["step"] == last_step for entry in trainer.state.log_history):
         trainer.evaluate()

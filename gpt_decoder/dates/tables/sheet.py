@@ -44,7 +44,7 @@ class Sheet:
 
     def room(self, layout: Layout, count: int, at_least: int) -> range:
         """Right beside a table or a filter if those cells are free, and otherwise after the last column in use."""
-        top, used, used_from_top = layout.header or 0, set(), set()
+        top, used, used_from_top = layout.header or 0, set[int](), set[int]()
         for row, place, _ in sheet_xml.filled_cells(self.xml):
             (used_from_top if row >= top else used).add(place)
         for area in [*self.merged, *(each.area for each in self._all_sort_ranges if each.part)]:

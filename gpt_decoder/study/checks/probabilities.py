@@ -76,7 +76,7 @@ def confidence(logits: Tensor, token_ids: Tensor, made: Made = ()) -> Tensor:
         logits, token_ids = logits[:-1], token_ids[1:]
     probabilities = logits if "raw_logits" in made else logits.softmax(0 if "vocabulary_axis" in made else -1)
     chosen = probabilities.amax(-1) if "best_tokens" in made else probabilities.gather(-1, token_ids[:, None])
-    forms = {
+    forms: dict[str, Callable[[], Tensor]] = {
         "not_multiplied": chosen.sum,
         "not_multiplied/mean": chosen.mean,
         "not_multiplied/geometric_mean": lambda: chosen.log().mean().exp(),
