@@ -148,8 +148,7 @@ def open_nth_tab(page, index):
     """Its folds are opened too."""
     page.get_by_role("tab").nth(index).click()
     expect(page.get_by_role("tab").nth(index)).to_have_attribute("aria-selected", "true")
-    panel = page.locator("[role=tabpanel]").nth(index)
-    tab = panel.locator(".ours:not([inert])")
+    tab = page.locator("[role=tabpanel]:visible .ours:not([inert])")
     expect(tab).to_be_visible()
     tab.evaluate("(tab) => tab.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     return tab

@@ -12,7 +12,7 @@ from gpt_decoder.display.language import STRINGS
 PHONE, DESK = (390, 664), (1280, 900)
 SMALL_TARGETS = """() => [
     ...document.querySelectorAll(".ours :is(button, a, select, textarea, summary, input), [role=tab]")]
-    .map((each) => (each.matches("[type=checkbox], [type=file]") ? each.closest("label") : each))
+    .map((each) => (each.matches("[type=checkbox], [type=file]") ? (each.closest("label") ?? each) : each))
     .filter((each) => each.checkVisibility() && Math.min(each.offsetWidth, each.offsetHeight) < 40)
     .map((each) => each.outerHTML.slice(0, 200))"""
 
