@@ -1,6 +1,7 @@
 """What the kernels are compiled for, and keeping the compiled code on disk."""
 
 import contextlib
+import ctypes
 import os
 import sys
 import threading
@@ -24,17 +25,24 @@ if "ASIMDDP" in [*_SIMD.get("baseline", ()), *_SIMD.get("found", ())] and numba.
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 
 
+def _may_use_amx() -> bool:
+    """Linux lends AMX's registers only to a process that asks: arch_prctl(ARCH_REQ_XCOMP_PERM, XTILEDATA)."""
+    return sys.platform == "linux" and ctypes.CDLL(None).syscall(158, 0x1023, 18) == 0
+
+
 def instruction_paths() -> dict[str, dict[str, str]]:
     """Return this CPU's instructions for dot products of bytes, best first, with the environment that selects each."""
     paths, features = {}, FEATURES.split(",")
-    for name in ("avx512vnni", "avxvnni", "avx2", "dotprod"):
-        if f"+{name}" in features:
+    for name in ("amx-int8", "avx512vnni", "avxvnni", "avx2", "dotprod"):
+        if f"+{name}" in features and (name != "amx-int8" or _may_use_amx()):
             paths[name] = {"NUMBA_CPU_FEATURES": ",".join(features)}
             features[features.index(f"+{name}")] = f"-{name}"  # Hiding it from Numba selects the next one.
     return paths | {"portable": {"NUMBA_CPU_NAME": "generic"}}
 
 
 DOT_PRODUCT = next(iter(instruction_paths()))
+HAS_AMX = DOT_PRODUCT == "amx-int8"
+HAS_WIDE_VNNI = HAS_AMX or DOT_PRODUCT == "avx512vnni"  # AMX pays only with many rows, so VNNI takes the other cases.
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}
@@ -53,7 +61,7 @@ def cache_folder() -> Path:
 def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path:
     """Return a file name that depends on the CPU, the versions and the source, so that stale code is never run."""
     versions = (numba.__version__, llvmlite.__version__, sys.version)
-    target = (FEATURES, numba.config.CPU_NAME, versions, function.__qualname__, signature)
+    target = (FEATURES, DOT_PRODUCT, numba.config.CPU_NAME, versions, function.__qualname__, signature)
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
     return cache_folder() / f"{sha256(repr(target).encode() + sources).hexdigest()[:16]}.kernel"
 

@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
-from .compiling import DOT_PRODUCT, inlined, kernel
+from . import amx
+from .compiling import DOT_PRODUCT, HAS_AMX, HAS_WIDE_VNNI, inlined, kernel
 from .vectors import (
     butterfly,
     dot_bytes,
@@ -25,18 +27,18 @@ from .vectors import (
     unrolled,
     vectors,
 )
-from .weights import GROUP, PLANES, TILE, Matrices
+from .weights import GROUP, LINE, PLANES, TILE, Matrices
 
 # AVX2 adds neighbouring products in 16 bits, so the sum of two neighbouring inputs must fit in int8.
 PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
-ROWS = 6 if DOT_PRODUCT == "avx512vnni" else 4  # The CPU has registers for the sums of this many rows.
-LINE = 64  # Memory delivers this many bytes at a time.
+ROWS = 6 if HAS_WIDE_VNNI else 4  # The CPU has registers for the sums of this many rows.
+BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 LEAD = 1024  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 
 
 class Activations(NamedTuple):
-    """Rows of inputs in int8, in blocks of ROWS rows. A slot is one group of one row: group * ROWS + row."""
+    """Rows of inputs in int8, in blocks of BLOCK rows. A slot is one group of one row: group * BLOCK + row."""
 
     values: Any  # int8 [blocks, slots * GROUP]
     scales: Any  # float32 [blocks, slots]
@@ -44,10 +46,10 @@ class Activations(NamedTuple):
 
 
 def empty_activations(rows: int, inputs: int) -> Activations:
-    shape = (-(-rows // ROWS), inputs // GROUP * ROWS)
-    return Activations(
-        np.empty((shape[0], shape[1] * GROUP), np.int8), np.empty(shape, np.float32), np.empty(shape, np.float32)
-    )
+    shape = (-(-rows // BLOCK), inputs // GROUP * BLOCK)
+    values = torch.empty(shape[0], shape[1] * GROUP, dtype=torch.int8, device="cpu").numpy()  # PyTorch aligns it.
+    # AMX also multiplies the unused rows of the last block, where random bits could be slow subnormal numbers.
+    return Activations(values, np.zeros(shape, np.float32), np.zeros(shape, np.float32))
 
 
 @kernel
@@ -65,7 +67,7 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
             peaks = maximum(peaks, fold(values, 0.0 - values, 1))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
-        block, slot = row // ROWS, group * ROWS + row % ROWS
+        block, slot = row // BLOCK, group * BLOCK + row % BLOCK
         store(into.values, (block, slot * GROUP), values)
         into.scales[block, slot] = scale
         into.sums[block, slot] = total(values)
@@ -110,10 +112,10 @@ def _product(rows: int, bits: int) -> Any:
             sums = vectors(sum_count, filled(0, TILE))
             for lap in range(laps):
                 unrolled(
-                    PLANES, add_plane, (planes, start, ahead, values, group * ROWS * GROUP + lap * 4 * PLANES, sums)
+                    PLANES, add_plane, (planes, start, ahead, values, group * BLOCK * GROUP + lap * 4 * PLANES, sums)
                 )
                 start, ahead = start + 4 * TILE, ahead + pace
-            unrolled(rows, add_group, (sums, inputs, block, group * ROWS, load(scales, (group, 0), TILE), results))
+            unrolled(rows, add_group, (sums, inputs, block, group * BLOCK, load(scales, (group, 0), TILE), results))
         biases = load(matrices.biases, (layer, tile * TILE), TILE)
         for row in range(rows):
             store(outputs, (block * ROWS + row, tile * TILE), results[row] + biases)
@@ -145,14 +147,19 @@ def _up_to(most: int) -> Any:
 
 
 _multiply_block = _up_to(ROWS)
+_multiply_with_amx = amx.multiply_tiles if HAS_AMX else inlined(lambda *arguments: None)  # It compiles only for AMX.
 
 
 @kernel
 def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, share: int, shares: int) -> None:
     """Divide the output columns into `shares` parts, and compute one of them, for every row."""
     _, _, tiles, groups, laps, _, _ = matrices.values.shape
+    first_tile, end_tile = tiles * share // shares, tiles * (share + 1) // shares
+    if HAS_AMX and len(outputs) > ROWS:
+        _multiply_with_amx(matrices, layer, inputs, outputs, first_tile, end_tile)
+        return
     blocks, tile_bytes = (len(outputs) + ROWS - 1) // ROWS, groups * laps * 4 * TILE
-    for tile in range(tiles * share // shares, tiles * (share + 1) // shares):
+    for tile in range(first_tile, end_tile):
         for block in range(blocks):
             # With several blocks, each of them prefetches a part of the next tile, so that memory is never idle.
             ahead = tile * tile_bytes + (LEAD if blocks == 1 else tile_bytes + tile_bytes * block // blocks)

@@ -41,7 +41,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
     return builder.bitcast(cgutils.get_item_pointer(context, builder, array_type, array, index), pointee.as_pointer())
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     function_type = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
 
@@ -128,7 +128,7 @@ def _unary(emit: Callable[..., Any], result: Any = None) -> Any:
 
 
 def _round(builder: Any, vector: Any) -> Any:
-    return _call(builder, f"llvm.rint.v{vector.type.count}f32", vector.type, vector)
+    return call_llvm(builder, f"llvm.rint.v{vector.type.count}f32", vector.type, vector)
 
 
 def _reduce(combine: Callable[..., Any]) -> Any:
@@ -255,19 +255,19 @@ def load_bytes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    return _call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
+    return call_llvm(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
 
 
 def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
     """Neighbouring products are added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
     octets = (builder.bitcast(vector, ir.VectorType(INT8, 32)) for vector in (unsigned, signed))
-    return _call(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(INT16, 16), *octets)
+    return call_llvm(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(INT16, 16), *octets)
 
 
 def _add_pairs(builder: Any, pairs: Any) -> Any:
     halves = ir.VectorType(INT16, 16)
     ones = ir.Constant(halves, 1)
-    return _call(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(INT32, 8), builder.bitcast(pairs, halves), ones)
+    return call_llvm(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(INT32, 8), builder.bitcast(pairs, halves), ones)
 
 
 def _dot_with_avx2(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -285,7 +285,7 @@ def _dot_with_sdot(builder: Any, sums: Any, weights: Any, signed: Any) -> Any:
 
     def sdot(old: Any, *bytes_: Any) -> Any:
         octets = (builder.bitcast(vector, ir.VectorType(INT8, 16)) for vector in bytes_)
-        return _call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", old.type, old, *octets)
+        return call_llvm(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", old.type, old, *octets)
 
     return _each_half(builder, sdot, sums, weights, signed)
 
@@ -358,7 +358,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, INT8)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
 
     return types.void(array, index), generate
 

@@ -12,10 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .compiling import DOT_PRODUCT
+from .compiling import HAS_WIDE_VNNI
 
 GROUP = 64
-TILE = 32 if DOT_PRODUCT == "avx512vnni" else 16  # This many outputs are computed together, in two registers.
+TILE = 32 if HAS_WIDE_VNNI else 16  # This many outputs are computed together, in two registers.
+LINE = 64  # Memory delivers this many bytes at a time.
 PLANES = 4  # A matrix is interleaved over four regions of memory, because a core reads four streams faster than one.
 WEIGHTS_AT_ONCE = 2**17  # Packing takes this many at a time, so that they stay in the CPU's cache.
 INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # Each group tries these steps, as shares of its root mean square.

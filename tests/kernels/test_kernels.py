@@ -147,15 +147,18 @@ def test_the_largest_products_do_not_saturate(tokenizer):
 
 
 @pytest.mark.parametrize("weights", ["int8", "int4"])
-def test_every_number_of_rows_gives_the_same_bits(model, tokenizer, weights):
-    engine, text = Engine(model, tokenizer, weights=weights), random_ids(14)
+def test_every_number_of_rows_gives_the_same_bits(tokenizer, weights):
+    model = tiny_model(intermediate_size=2200, mlp_bias=True)  # AMX takes so many inputs in three chunks.
+    for layer in model.model.layers:
+        torch.nn.init.normal_(layer.mlp.down_proj.bias, std=0.1)
+    engine, text = Engine(model, tokenizer, weights=weights), random_ids(35)
     one_by_one = logits_of(engine, *([token] for token in text))
-    for rows in range(2, 15):
+    for rows in range(2, 36):
         assert np.array_equal(logits_of(engine, text[:rows]), one_by_one[:rows]), rows
 
 
 HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if name}
-PATHS = ["avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
+PATHS = ["amx-int8", "avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
 
 
 @pytest.mark.parametrize("path", list(compiling.instruction_paths())[1:])
@@ -168,5 +171,6 @@ def test_the_other_instruction_paths_of_this_cpu(path):
 
 
 def test_the_expected_path_is_taken():
-    best = next(path for path in PATHS if HOST.get(path, path == "portable"))
+    refused = {"amx-int8"} - compiling.instruction_paths().keys()  # The system may not lend AMX's registers.
+    best = next(path for path in PATHS if HOST.get(path, path == "portable") and path not in refused)
     assert os.environ.get("EXPECTED_PATH", best) == compiling.DOT_PRODUCT
