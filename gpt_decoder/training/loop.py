@@ -133,6 +133,8 @@ def fit(
     last_step = trainer.state.global_step
     if not any("eval_loss" in entry and entry["step"] == last_step for entry in trainer.state.log_history):
         trainer.evaluate()
+    if schedule.bfloat16:  # Trainer wrapped `forward` in an autocast, which would also apply to all later uses.
+        del trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).forward
     model.config.use_cache = model.config.is_causal  # Trainer turned it off, and that would be saved
     return [
         {name: round(entry[name], 5) for name in ("step", "loss", "eval_loss") if name in entry}
