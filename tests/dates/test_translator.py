@@ -1,6 +1,8 @@
 import datetime
 import json
-from dataclasses import asdict
+import re
+import warnings
+from dataclasses import asdict, replace
 from random import Random
 
 import pandas
@@ -246,10 +248,13 @@ def test_a_date_model_saved_by_the_first_release(weights):
     assert old.threshold == 0.8326
 
 
-def test_the_shipped_model_is_what_the_command_trains():
+def test_the_shipped_model_is_what_its_cards_last_command_trains():
     record = json.loads((ROOT / "checkpoints/dates/training.json").read_text(encoding="utf-8"))
-    assert record["settings"].items() >= asdict(DATES).items()
-    assert record["history"][-1]["step"] == DATES.steps
+    card = (ROOT / "checkpoints/dates/README.md").read_text(encoding="utf-8")
+    steps, rate = re.search(r"--from \S+ --steps (\d+) --learning-rate (\S+) --bfloat16", card).groups()
+    schedule = replace(DATES, steps=int(steps), learning_rate=float(rate), bfloat16=True)
+    assert record["settings"].items() >= asdict(schedule).items()
+    assert record["history"][-1]["step"] == schedule.steps
 
 
 def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():
@@ -263,7 +268,9 @@ def test_the_generator_is_seeded_and_the_judge_can_read_its_transcripts():
 def test_training_goes_on_from_the_shipped_model(command, tmp_path, monkeypatch):
     monkeypatch.setattr("gpt_decoder.dates.train.BATCH_CHARACTERS", 400)
     monkeypatch.setattr("gpt_decoder.dates.calibration.EXAMPLES", 50)
-    command("train", "--from", "dates", "--steps", 2, "--learning-rate", 1e-5, "-o", tmp_path)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Running on PyTorch")  # The threshold must be that of the kernels.
+        command("train", "--from", "dates", "--steps", 2, "--learning-rate", 1e-5, "--bfloat16", "-o", tmp_path)
     tuned = DateTranslator.from_pretrained(tmp_path)
     assert next(tuned.read(["3 mars 2021"]))[0].transcript == "2021-03-03"
 
