@@ -22,6 +22,7 @@ OTHERS = {
     "du lundi 4 au mercredi 6 mai 2020": "2020-05-04/2020-05-06",
     "14 février 842": "0842-02-14",
     "1448 (vers)": "1448~",
+    "années 1930 et 1940": "{193X,194X}",
     "entre 1200 et 1500 m": None,
     "Le moulin, construit en 1820, a brûlé en 1871.": None,
 }

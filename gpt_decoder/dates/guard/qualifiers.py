@@ -1,6 +1,7 @@
 """The words that negate, bound, divide or doubt, against the marks of the transcript. Each must explain the other."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..lexicon import cues
 from ..lexicon.cues import Kind
@@ -37,6 +38,7 @@ class Qualifiers:
                 yield index
         yield from self._glued_signs()
         yield from self._open_ends()
+        yield from self._years_among_decades()
 
     def is_invented(self) -> bool:
         """Return True if the transcript has a mark or an open end that no word accounts for."""
@@ -203,6 +205,16 @@ class Qualifiers:
         if text.tokens[index].weak:
             return self._date_of(index) is not None
         return has_bound or text.touches(index, 1) or text.touches(index, -1)
+
+    def _years_among_decades(self) -> Iterator[int]:
+        """In "les années 1970, 1980 et 1990", one word governs every number, so all are decades or all are years."""
+        text, first = self.text, self.dates[0]
+        if not (first.bare.endswith("x") and any(token.kind is Kind.DECADE for token in text.tokens[: self.first])):
+            return
+        for earlier, date in pairwise(self.dates):
+            links = {token.text for token in text.between(earlier.anchor, date.anchor)}
+            if len(date.bare) == 4 and date.bare.isdecimal() and links <= {",", *cues.AND_WORDS}:
+                yield date.anchor
 
     # Signs.
 

@@ -53,6 +53,11 @@ NOT_ENDING_A_QUALIFIER = frozenset("moins least cours jours".split())
 AFTERTHOUGHTS = frozenset(
     "au at al environ circa onwards".split()
 )  # the first word of "1850 au plus tard" and the like
+# The words of an open end, such as "à nos jours" and "to the present": its last word, then those that may lead to it.
+THE_PRESENT = frozenset(
+    "jours hui present today now date heute hoy actualidad presente oggi giorni hoje atualidade heden nu".split()
+)
+BEFORE_THE_PRESENT = frozenset("' a nos aujourd the la el o nostri".split())
 # "Later" and "plus tard" are bounds only before "than".
 COMPARATIVES = frozenset(
     "later earlier afterwards tard tot spater fruher tarde tardi eerder auparavant danach daarna".split()

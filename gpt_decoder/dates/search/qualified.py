@@ -3,7 +3,7 @@
 from ..guard.qualifiers import BOUNDS
 from ..guard.written import Text
 from ..lexicon import prose
-from ..lexicon.cues import ADVERB_ENDINGS, AND_WORDS, DURATIONS, THAN, Kind
+from ..lexicon.cues import ADVERB_ENDINGS, AND_WORDS, DURATIONS, RANGE_WORDS, THAN, Kind
 
 SENTENCE_SIGNS = frozenset(".,;:!?()")
 REACH = 10  # tokens
@@ -62,8 +62,21 @@ def first_with_qualifiers(text: Text, first: int, floor: int) -> int:
     return start
 
 
+def _end_of_the_present(text: Text, link: int) -> int | None:
+    """Return the last token of "à nos jours" or "to the present", if such an open end starts at `link`."""
+    if text.word(link) in (*RANGE_WORDS, "-"):
+        for index in range(link + 1, link + 5):
+            if text.word(index) in prose.THE_PRESENT:
+                return index
+            if text.word(index) not in prose.BEFORE_THE_PRESENT:
+                break
+    return None
+
+
 def last_with_afterthought(text: Text, last: int) -> int:
-    """The date's last token once a "(?)", an "au plus tard" or an "av. J.-C." after it is added."""
+    """The date's last token once a "(?)", an "au plus tard", an "à nos jours" or an "av. J.-C." after it is added."""
+    if open_end := _end_of_the_present(text, last + 1):
+        return open_end
     is_bracketed = text.word(last + 1) in ("(", "[")
     start = last + 1 + is_bracketed
     kind = text.kind(start)

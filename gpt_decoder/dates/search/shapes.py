@@ -57,6 +57,7 @@ ELLIPSES = (
     rf"{MONTH}do?[-&|t]{MONTH}?do?,?Y",
     rf"{PART}?{MONTH}[-&/t]f?{PART}?(?:{DAY})?{MONTH}f?Y",
     rf"{PART}?{RANK}[-&t]f{{0,2}}{PART}?{RANK}-?C",
+    r"Df?Y(?:,Y)*[&|]Y",  # "les années 1990 et 2000"
     r"Y-d(?![-./,]?[dn]|f?[Mm])",
 )
 RANGE = rf"(?:bf{{0,2}}{CORE}&f{{0,2}}{CORE}|(?P<first>{CORE})(?P<link>[-t])f{{0,2}}{CORE})"

@@ -176,3 +176,16 @@ def test_a_transcript_that_loses_something_is_caught(examples, pattern, replacem
 def test_any_transcript_of_any_text_gets_a_verdict(text, transcript):
     result = verdict(f"{text} {transcript}", transcript)
     assert (result.iso is not None) == (result.status == "ok")
+
+
+@pytest.mark.parametrize(
+    ("text", "transcript", "iso"),
+    [
+        ("années 1920, 1930 et 1940", "192x,193x,1940", None),
+        ("anni 1920 e 1921", "192x,1921", None),
+        ("années 1920, 1930 et 1940", "192x,193x,194x", "{192X,193X,194X}"),
+        ("1920s, 1943", "192x,1943", "{192X,1943}"),
+    ],
+)
+def test_a_list_under_one_word_holds_only_decades_or_only_years(text, transcript, iso):
+    assert verdict(text, transcript).iso == iso

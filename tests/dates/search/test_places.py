@@ -24,6 +24,8 @@ def pieces(text):
         "Nació el «12 de octubre de 1492», en el «siglo XV».",
         "«L'an mil huit cent douze, le trois mars», est né Jean.\n\n# «1848»",
         "Hugues est élu «en 987», à l'«automne 1087» ou le «25 décembre 800».",
+        "Dans les «années 1970, 1980 et 1990», puis de «2008 à nos jours» («2010-present»).",
+        "From «1990 to the present», von «1991 bis heute», et de «1992 à aujourd'hui».",
         "Le «17 de\u0301cembre 1903» et en «1850» l'armée partit.",
     ],
 )
