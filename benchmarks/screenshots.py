@@ -25,9 +25,9 @@ if __name__ == "__main__":
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 800}, locale="en")
         page.goto(app.url)
-        ask(page, "In two sentences, why is the sky blue?")
-        page.get_by_role("button", name="New conversation").click()
         ask(page, "Write a short Python function that reverses a string.")
+        page.get_by_role("button", name="New conversation").click()
+        ask(page, "What is a causal mask?")
         page.locator("#conversation").evaluate("(conversation) => conversation.scrollTo(0, 0)")
         page.screenshot(path=IMAGES / "chat.png")
 
@@ -52,6 +52,6 @@ if __name__ == "__main__":
             viewport={"width": 390, "height": 664}, locale="fr", color_scheme="dark", is_mobile=True, has_touch=True
         )
         phone.goto(app.url)
-        ask(phone, "Écris une fonction Python qui additionne deux nombres.")
+        ask(phone, "Qu'est-ce qu'un masque causal ?")
         phone.locator("#conversation").evaluate("(conversation) => conversation.scrollTo(0, 0)")
         phone.screenshot(path=IMAGES / "phone.png")
