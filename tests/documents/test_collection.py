@@ -27,13 +27,13 @@ def course(tmp_path):
 def reader(tokenizer, monkeypatch):
     """A tiny model with a long context. `given` lists the prompts that it replied to."""
     engine = Engine(tiny_model(max_position_embeddings=2048), tokenizer)
-    engine.given, new_run = [], engine.new_run
+    engine.given, new_runs = [], engine.new_runs
 
-    def recording(prompt, *arguments):
-        engine.given.append(tokenizer.decode(engine.encode(prompt)))
-        return new_run(prompt, *arguments)
+    def recording(jobs, *arguments, **options):
+        engine.given.extend(tokenizer.decode(engine.encode(prompt)) for prompt, _ in jobs)
+        return new_runs(jobs, *arguments, **options)
 
-    monkeypatch.setattr(engine, "new_run", recording)
+    monkeypatch.setattr(engine, "new_runs", recording)
     monkeypatch.setattr(engine, "score", lambda *_, **__: [SimpleNamespace(logprobs=[0])])  # its own are noise
     return engine
 
