@@ -33,7 +33,7 @@ def _may_use_amx() -> bool:
 def instruction_paths() -> dict[str, dict[str, str]]:
     """Return this CPU's instructions for dot products of bytes, best first, with the environment that selects each."""
     paths, features = {}, FEATURES.split(",")
-    for name in ("amx-int8", "avx512vnni", "avxvnni", "avx2", "dotprod"):
+    for name in ("amx-int8", "avx512vnni", "avxvnni", "avx512bw", "avx2", "dotprod"):
         if f"+{name}" in features and (name != "amx-int8" or _may_use_amx()):
             paths[name] = {"NUMBA_CPU_FEATURES": ",".join(features)}
             features[features.index(f"+{name}")] = f"-{name}"  # Hiding it from Numba selects the next one.
@@ -42,7 +42,8 @@ def instruction_paths() -> dict[str, dict[str, str]]:
 
 DOT_PRODUCT = next(iter(instruction_paths()))
 HAS_AMX = DOT_PRODUCT == "amx-int8"
-HAS_WIDE_VNNI = HAS_AMX or DOT_PRODUCT == "avx512vnni"  # AMX pays only with many rows, so VNNI takes the other cases.
+HAS_WIDE_REGISTERS = DOT_PRODUCT in ("amx-int8", "avx512vnni", "avx512bw")  # With few rows, AMX's CPUs use VNNI.
+ADDS_PAIRS_IN_16_BITS = DOT_PRODUCT in ("avx512bw", "avx2")  # This is how x86 multiplies bytes when it has no VNNI.
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}

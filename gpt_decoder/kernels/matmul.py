@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from . import amx
-from .compiling import DOT_PRODUCT, HAS_AMX, HAS_WIDE_VNNI, inlined, kernel
+from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
 from .vectors import (
     butterfly,
     dot_bytes,
@@ -29,10 +29,8 @@ from .vectors import (
 )
 from .weights import GROUP, LINE, PLANES, TILE, Matrices
 
-# AVX2 adds neighbouring products in 16 bits, so the sum of two neighbouring inputs must fit in int8.
-PAIRS_MUST_FIT = DOT_PRODUCT == "avx2"
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
-ROWS = 6 if HAS_WIDE_VNNI else 4  # The CPU has registers for the sums of this many rows.
+ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 LEAD = 1024  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 
@@ -63,7 +61,7 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
         for _ in range(6):  # log2(GROUP) butterflies are a multiplication by HADAMARD.
             values = butterfly(values)
         peaks = maximum(values, 0.0 - values)
-        if PAIRS_MUST_FIT:
+        if ADDS_PAIRS_IN_16_BITS:  # Then the sum of two neighbouring inputs must fit in int8 too.
             peaks = maximum(peaks, fold(values, 0.0 - values, 1))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
@@ -125,7 +123,7 @@ def _product(rows: int, bits: int) -> Any:
 
 @inlined
 def _finished(sums: Any, bits: int) -> Any:
-    """Return the sums as 32-bit integers. With 4-bit weights, AVX2 keeps them in 16 bits until the end of a group."""
+    """Return the sums as 32-bit integers. Without VNNI, 4-bit weights keep them in 16 bits until a group ends."""
     return sums if bits == 8 else finish_nibbles(sums)
 
 

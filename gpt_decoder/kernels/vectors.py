@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numba.np.arrayobj import populate_array
 
-from .compiling import DOT_PRODUCT, inlined
+from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, inlined
 
 FLOAT, INT8, INT16, INT32 = ir.FloatType(), ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
@@ -260,22 +260,27 @@ def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
     """Neighbouring products are added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
-    octets = (builder.bitcast(vector, ir.VectorType(INT8, 32)) for vector in (unsigned, signed))
-    return call_llvm(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(INT16, 16), *octets)
+    lanes = unsigned.type.count
+    name = "avx512.pmaddubs.w.512" if lanes == 16 else "avx2.pmadd.ub.sw"
+    octets = (builder.bitcast(vector, ir.VectorType(INT8, 4 * lanes)) for vector in (unsigned, signed))
+    return call_llvm(builder, f"llvm.x86.{name}", ir.VectorType(INT16, 2 * lanes), *octets)
 
 
 def _add_pairs(builder: Any, pairs: Any) -> Any:
-    halves = ir.VectorType(INT16, 16)
-    ones = ir.Constant(halves, 1)
-    return call_llvm(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(INT32, 8), builder.bitcast(pairs, halves), ones)
+    """Add the two 16-bit halves of each lane, in 32 bits."""
+    name = "avx512.pmaddw.d.512" if pairs.type.count == 16 else "avx2.pmadd.wd"
+    halves = ir.VectorType(INT16, 2 * pairs.type.count)
+    return call_llvm(builder, f"llvm.x86.{name}", pairs.type, builder.bitcast(pairs, halves), ir.Constant(halves, 1))
 
 
-def _dot_with_avx2(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    return builder.add(sums, _add_pairs(builder, _multiply_pairs(builder, unsigned, signed)))
+def _dot_with_pairs(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    return builder.add(
+        sums, _add_pairs(builder, builder.bitcast(_multiply_pairs(builder, unsigned, signed), sums.type))
+    )
 
 
 def _dot_in_16_bits(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """A group of 4-bit products is at most 16 × 15 × 128, which fits, so AVX2 needs half the multiplications."""
+    """A group of 4-bit products is at most 16 × 15 × 128, which fits, so we need half the multiplications."""
     pairs = _multiply_pairs(builder, unsigned, signed)
     return builder.bitcast(builder.add(builder.bitcast(sums, pairs.type), pairs), sums.type)
 
@@ -317,8 +322,9 @@ def _each_half(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
     return _pick(builder, first, second, range(count))
 
 
-def _dot(with_avx2: Callable[..., Any], with_sdot: Callable[..., Any]) -> Any:
-    dot: Any = {"portable": _dot_portably, "avx2": with_avx2, "dotprod": with_sdot}.get(DOT_PRODUCT, _dot_with_vnni)
+def _dot(with_pairs: Callable[..., Any], with_sdot: Callable[..., Any]) -> Any:
+    on_x86 = with_pairs if ADDS_PAIRS_IN_16_BITS else _dot_with_vnni
+    dot: Any = {"portable": _dot_portably, "dotprod": with_sdot}.get(DOT_PRODUCT, on_x86)
 
     @intrinsic
     def operation(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
@@ -339,12 +345,12 @@ def _nibbles(builder: Any, vector: Any, shift: int) -> Any:
 
 
 def _finish_nibbles(builder: Any, sums: Any) -> Any:
-    return _each_half(builder, lambda pairs: _add_pairs(builder, pairs), sums) if DOT_PRODUCT == "avx2" else sums
+    return _each_half(builder, lambda pairs: _add_pairs(builder, pairs), sums) if ADDS_PAIRS_IN_16_BITS else sums
 
 
 # dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
 # with the four int8 at array[index]. On Arm, it first takes 128 from each unsigned byte.
-dot_bytes = _dot(_dot_with_avx2, _dot_centred_with_sdot)
+dot_bytes = _dot(_dot_with_pairs, _dot_centred_with_sdot)
 # The same for bytes below 16, at most 16 times over. The sums start at zero, and end with finish_nibbles.
 dot_nibbles = _dot(_dot_in_16_bits, _dot_with_sdot)
 finish_nibbles = _unary(_finish_nibbles)

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .compiling import HAS_WIDE_VNNI
+from .compiling import HAS_WIDE_REGISTERS
 
 GROUP = 64
-TILE = 32 if HAS_WIDE_VNNI else 16  # This many outputs are computed together, in two registers.
+TILE = 32 if HAS_WIDE_REGISTERS else 16  # This many outputs are computed together, in two registers.
 LINE = 64  # Memory delivers this many bytes at a time.
 PLANES = 4  # A matrix is interleaved over four regions of memory, because a core reads four streams faster than one.
 WEIGHTS_AT_ONCE = 2**17  # Packing takes this many at a time, so that they stay in the CPU's cache.

@@ -158,7 +158,7 @@ def test_every_number_of_rows_gives_the_same_bits(tokenizer, weights):
 
 
 HOST = {name[1:]: name[0] == "+" for name in compiling.FEATURES.split(",") if name}
-PATHS = ["amx-int8", "avx512vnni", "avxvnni", "avx2", "dotprod", "portable"]  # best first
+PATHS = ["amx-int8", "avx512vnni", "avxvnni", "avx512bw", "avx2", "dotprod", "portable"]  # best first
 
 
 @pytest.mark.parametrize("path", list(compiling.instruction_paths())[1:])
