@@ -45,7 +45,7 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path, help="the folder of the short run")
     parser.add_argument("--steps", type=int, default=200)
     options = parser.parse_args()
-    schedule = replace(DATES, steps=options.steps, learning_rate=1e-3, bfloat16=True)
+    schedule = replace(DATES, steps=options.steps, learning_rate=1e-3)
     train_dates(options.output, schedule, base=options.base, without=NEGATIONS)
 
     translator, meant = DateTranslator.from_pretrained(options.output), negated_bounds()
