@@ -43,7 +43,8 @@ def test_bad_input_names_its_cause(command, arguments, cause):
 
 
 def test_stop_takes_a_backslash_n_for_a_newline(command):
-    arguments = ("generate", "— Oui,", "--model", "french-tiny", "--seed", 0, "--max-new-tokens", 150)
+    model = ("--model", "french-tiny", "--weights", "float32")  # In int8, a seeded text depends on the kind of CPU.
+    arguments = ("generate", "— Oui,", *model, "--seed", 0, "--max-new-tokens", 60)
     whole = command(*arguments)
     assert whole.count("\n") > 1
     assert command(*arguments, "--stop", "\\n") == whole[: whole.index("\n") + 1]

@@ -109,6 +109,7 @@ def test_the_calendar_judges(transcript, values, warnings):
     assert ([result.iso] if result.iso else result.readings, result.warnings) == (values, warnings)
 
 
+@pytest.mark.slow
 def test_every_value_is_edtf():
     """The edtf package implements neither intervals with an X nor qualified seasons, and it spaces its sets."""
     random = Random("edtf")

@@ -13,7 +13,7 @@ from gpt_decoder import Engine, GPTDecoderForCausalLM, Sampling, study
 from gpt_decoder.study.operations import count_operations
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_without_the_mask_a_model_seems_to_learn_and_has_not(seed):
     result = study.forget_the_mask(seed)
     masked, unmasked = result.masked, result.unmasked

@@ -10,6 +10,7 @@ from gpt_decoder.chat.catalog import CATALOG, Profile
 from gpt_decoder.training.corpus import read_records
 from gpt_decoder.training.records import is_taught
 
+pytestmark = pytest.mark.slow
 ENDLESS = "la " * 80
 # What the first release wrote.
 RELEASED_REPLY = {"text": "**Arr**", "thought": "", "written": "", "plain": False, "ending": "eos", "dropped": 0}
@@ -119,7 +120,6 @@ def test_what_the_first_release_stored_opens_and_no_conversation_is_pushed_out(v
     expect(page.locator("#past li")).to_have_count(31)
 
 
-@pytest.mark.slow
 def test_every_deletion_can_be_restored_until_it_is_erased(visit, script):
     page = visit()
     past = page.locator("#past [data-action=open]")
@@ -138,7 +138,6 @@ def test_every_deletion_can_be_restored_until_it_is_erased(visit, script):
     assert "Three" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
-@pytest.mark.slow
 def test_each_window_keeps_its_conversation_its_system_prompt_and_its_draft(visit, script):
     first = visit()
     talk(first, "One")
@@ -155,7 +154,6 @@ def test_each_window_keeps_its_conversation_its_system_prompt_and_its_draft(visi
     expect(field(third, "system_prompt")).to_have_value("")
 
 
-@pytest.mark.slow
 def test_two_windows_that_ask_at_once_both_keep_their_question(visit, script):
     first = visit()
     talk(first, "One")

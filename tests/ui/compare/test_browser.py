@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from gpt_decoder.chat.catalog import GPT2, GRANITE, SMOLLM3
 from gpt_decoder.ui.compare.layout import default_model, opening_model
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_language_opens_on_a_model_that_writes_it():
     names = [GRANITE, SMOLLM3, GPT2, "french-tiny"]
@@ -14,7 +16,6 @@ def test_each_language_opens_on_a_model_that_writes_it():
     assert opening_model([GRANITE, GPT2], "fr") == GRANITE
 
 
-@pytest.mark.slow
 def test_after_stop_the_tree_is_unfinished_and_agrees_with_its_column(visit, app):
     page, app.pause = visit("compare"), 0.2
     field(page, "prompt", "compare").fill("Hello")
@@ -52,7 +53,6 @@ def test_choices_take_a_space_are_listed_and_stay_in_view(visit):
     expect(page.locator("#columns")).to_contain_text(words("app.stale"))
 
 
-@pytest.mark.slow
 def test_the_calculator_keeps_its_numbers_and_marks_the_real_row(visit):
     page = visit("compare")
     unfold(page, "calculator.title")
@@ -65,7 +65,6 @@ def test_the_calculator_keeps_its_numbers_and_marks_the_real_row(visit):
     expect(field(page, "layers", "compare")).to_have_value("80")
 
 
-@pytest.mark.slow
 def test_with_nothing_to_copy_no_speed_is_reported(visit, monkeypatch):
     monkeypatch.setattr("gpt_decoder.ui.compare.studies.MEASURED_TOKENS", 2)  # too few to repeat anything
     page = visit("compare")

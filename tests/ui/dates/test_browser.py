@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from spreadsheets import rows
 from support import wait_until
 
+pytestmark = pytest.mark.slow
 STALE = words("app.stale")
 INVENTORY = "id;date\n1;illisible\n2;3 mars 2021\n3;illisible\n4;31 février 1850\n5;3 mars 21\n"
 
@@ -148,7 +149,6 @@ def test_a_value_is_corrected_once_for_all_its_rows_and_the_corrections_serve_ag
     assert rows(downloaded(other, "#download"), ";") == copy
 
 
-@pytest.mark.slow
 def test_no_typed_correction_is_lost_unasked(visit):
     page = visit("dates")
     translated(page)
@@ -173,7 +173,6 @@ def test_no_typed_correction_is_lost_unasked(visit):
     expect(box(page, "perdue")).to_have_value("1900")
 
 
-@pytest.mark.slow
 def test_every_value_is_listed_however_many_there_are(visit):
     page = visit("dates")
     translated(page, "date\n3 mars 2021\n" + "".join(f"31 juin {year}\n" for year in range(1400, 2001)))
@@ -182,7 +181,6 @@ def test_every_value_is_listed_however_many_there_are(visit):
     expect(page.locator("#more-values")).to_be_hidden()
 
 
-@pytest.mark.slow
 def test_the_download_gives_its_reasons_in_the_pages_language_and_can_be_translated_again(visit):
     page = visit("dates")
     translated(page)
@@ -198,7 +196,6 @@ def test_the_download_gives_its_reasons_in_the_pages_language_and_can_be_transla
     assert downloaded(page, "#download") == french
 
 
-@pytest.mark.slow
 def test_a_file_that_is_no_text_is_not_asked_about_its_encoding(visit):
     page = visit("dates")
     for data, cause in ((bytes.fromhex("d0cf11e0a1b11ae10000"), "misnamed"), (b"\x89PNG\0\0", "not_text")):
@@ -206,7 +203,6 @@ def test_a_file_that_is_no_text_is_not_asked_about_its_encoding(visit):
         expect(page.locator("#header .progress span")).to_have_text(words(f"table.{cause}"))
 
 
-@pytest.mark.slow
 def test_on_a_phone_the_ticked_column_is_in_sight(visit):
     page = visit("dates", size=(390, 800))
     title, wide = "Inventaire sommaire des archives communales de la ville", "Registre des délibérations;" * 4
@@ -215,7 +211,6 @@ def test_on_a_phone_the_ticked_column_is_in_sight(visit):
     assert 0 < ticked["x"] < 390 - ticked["width"]
 
 
-@pytest.mark.slow
 def test_dates_are_marked_in_a_pasted_text_or_a_file(visit):
     page, letter = visit("dates"), "Le <b>moulin</b> 🌾, construit en 1820, a brûlé le 04/05/1871."
     field(page, "prose", "dates").fill(letter)
