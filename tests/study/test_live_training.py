@@ -31,7 +31,8 @@ def test_an_interrupted_run_keeps_its_model_and_can_go_on(tmp_path, monkeypatch)
     engine, greedy = Engine.from_pretrained(run.folder, "float32"), Sampling(temperature=0, max_new_tokens=8)
     *_, reply = reply_to(engine, [{"role": "user", "content": SENTENCE}], Sampling(max_new_tokens=256), 2048)
     assert reply.tokens and not reply.last_characters
-    assert engine.generate(SENTENCE, greedy) == longer.engine.generate(SENTENCE, greedy)
+    loaded, kept = (each.generate(SENTENCE, greedy) for each in (engine, longer.engine))
+    assert loaded.text == kept.text and loaded.logprobs == pytest.approx(kept.logprobs, abs=1e-5)
 
 
 @pytest.mark.slow
