@@ -74,12 +74,17 @@ def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights
 def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Question) -> Evidence:
     """Return the candidate that best explains the question."""
     sources = [source_text([(each.excerpt.passage, each.excerpt.text)]) for each in candidates]
-    alone, *after = (_log_probability(engine, source, question) for source in ["", *sources])
-    gains = [0 if alone is None or score is None else score - alone for score in after]
+    gains = question_gains(engine, sources, question)
     best = max(range(len(gains)), key=lambda index: gains[index] + SEARCH_NATS * candidates[index].excerpt.score)
     others = [gain for gain, source in zip(gains, sources, strict=True) if source != sources[best]]
     nats = max(gains[best], 0) + max(gains[best] - max(others, default=0), 0)
     return replace(candidates[best], support=candidates[best].support + NAT * nats)
+
+
+def question_gains(engine: Engine, sources: Sequence[str], question: Question) -> list[float]:
+    """Return how much likelier each source makes the question than no source does, in nats."""
+    alone, *after = (_log_probability(engine, source, question) for source in ["", *sources])
+    return [0 if alone is None or score is None else score - alone for score in after]
 
 
 def _log_probability(engine: Engine, source: str, question: Question) -> float | None:

@@ -47,6 +47,21 @@ def test_it_gets_whole_passages_and_no_bias_and_the_quote_follows_its_reply(engi
     assert quoted(grounding, "Le texte ne le précise pas.").text == ""
 
 
+def test_a_source_that_makes_the_question_likelier_adds_support(engine, monkeypatch):
+    def support(gain):
+        def score(messages, continuations, **_):
+            is_the_question_after_the_source = len(continuations) == 1 and COURSE in messages[-1]["content"]
+            return [SimpleNamespace(logprobs=[gain * is_the_question_after_the_source]) for _ in continuations]
+
+        monkeypatch.setattr(engine, "score", score)
+        monkeypatch.setattr(engine.config, "max_position_embeddings", 2048)
+        return large_models.support_from_model(
+            engine, COURSE, read_question([{"role": "user", "content": "Quel cache ?"}])
+        )
+
+    assert support(20) - support(0) == pytest.approx(0.4)
+
+
 def test_its_opinion_decides_a_close_case_only(grounded):
     assert [grounded("Que garde le cache ?", lead).found for lead in (2, -30)] == [True, False]
     assert not grounded("Quel alchimiste vénitien inventa le cache ?", lead=30).found
