@@ -1,7 +1,7 @@
 """A trial compilation of a grammar, which finds its fault, if it has one.
 
-llguidance cannot be interrupted, and some large grammars cost it minutes. Those are first tried in a child process,
-which runs this file as a script and ends itself when it goes over budget. So this file imports nothing of ours.
+llguidance cannot be interrupted, and some grammars cost it minutes or gigabytes. Those are first tried in a child
+process, which runs this file as a script and ends itself when it goes over budget. So this file imports none of ours.
 """
 
 import json
@@ -16,7 +16,9 @@ from typing import Any, NamedTuple
 import psutil
 from llguidance import LLMatcher, LLTokenizer
 
-SMALL_GRAMMAR_CHARACTERS = 2000  # llguidance's own limits are enough up to this size.
+SMALL_GRAMMAR_CHARACTERS = 2000  # llguidance's own limits are enough up to this size, without the keywords below.
+# These combine schemas. llguidance multiplies them out, so each one can double the size of even a short schema.
+COMBINING_KEYWORDS = ("$ref", "allOf", "anyOf", "oneOf", "patternProperties")
 MAX_SECONDS, MAX_BYTES = 0.5, 60_000_000
 STACK_BYTES = 2**22  # This is half of the usual stack, so a grammar that is too deep fails in the child first.
 DEFINITIONS = ("$defs", "definitions")
@@ -31,7 +33,7 @@ OVER_BUDGET = Fault(f"compiling it is past the limit of {MAX_SECONDS} s of CPU a
 
 
 def find_fault(grammar: str) -> Fault | None:
-    if len(grammar) <= SMALL_GRAMMAR_CHARACTERS:
+    if len(grammar) <= SMALL_GRAMMAR_CHARACTERS and not any(keyword in grammar for keyword in COMBINING_KEYWORDS):
         return [None, *_faults(grammar)][-1]
     child = subprocess.run([sys.executable, "-P", __file__], input=grammar.encode(), capture_output=True)
     if not child.stdout:

@@ -10,11 +10,17 @@ def chain_of_references(length, link="#/$defs/{}"):
     return {"$ref": link.format("d0"), "$defs": links | {f"d{length}": {"$anchor": f"d{length}"}}}
 
 
+def doubling_references(length):
+    links = {f"{i}": {"allOf": [{"$ref": f"#/$defs/{i + 1}"}] * 2} for i in range(length)}
+    return {"$ref": "#/$defs/0", "$defs": links | {f"{length}": {"format": "uri"}}}
+
+
 @pytest.mark.parametrize(
     ("constraint", "cause"),
     [
         ({"json_schema": chain_of_references(1000)}, "limit of 200 levels"),
         ({"json_schema": chain_of_references(1000, "#{}")}, "too complex"),  # only the child process catches this one
+        ({"json_schema": doubling_references(20)}, "too complex"),  # It is short, and needs gigabytes.
         ({"regex": "((a{1000}){1000}){1000}"}, "limit of 100,000"),
         ({"regex": "b|[xy](?:ab{400}c){400}"}, "limit of 100,000"),
         ({"json_schema": {"items": {"minItems": 400, "items": {"pattern": "a{400}"}}}}, "limit of 100,000"),
