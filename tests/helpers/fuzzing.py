@@ -176,7 +176,8 @@ def outcome(connection, path, content):
     connection.request("POST", path, content)
     response = connection.getresponse()
     text = response.read().decode()
-    assert response.status in (200, 400, 404) and "server_error" not in text and "panic" not in text, text[-500:]
+    statuses = (413,) if len(content) > 4_000_000 else (200, 400, 404)
+    assert response.status in statuses and "server_error" not in text and "panic" not in text, text[-500:]
     if "event-stream" in response.headers["content-type"]:
         last_event = text.rstrip("\n").rpartition("data: ")[2]
         assert last_event == "[DONE]" or json.loads(last_event)["response"]["status"] != "in_progress"
