@@ -18,7 +18,7 @@ from ..training.run_folder import RunFolder
 from .quiet import without_progress_bars
 from .training_run import TrainingRun, run_from
 
-STEPS, BATCH_SIZE = 300, 6  # Together they take about a minute on two cores.
+STEPS, BATCH_SIZE = 300, 4  # Together they take about a minute on two cores.
 LEARNING_RATE = 1e-2  # A short run needs larger steps than the command's.
 CONTEXT = 256  # The app keeps half of it for the reply, and the other half must hold an ordinary sentence.
 FEWEST_CHARACTERS, VALIDATION_TOKENS = 200, 4096
