@@ -10,20 +10,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from .byte_products import high_nibbles, low_nibbles
 from .compiling import inlined, kernel
-from .vectors import (
-    INT8,
-    call_llvm,
-    filled,
-    high_nibbles,
-    load,
-    load_bytes,
-    low_nibbles,
-    prefetch,
-    store,
-    unrolled,
-    vectors,
-)
+from .vectors import INT8, call_llvm, filled, load, load_bytes, prefetch, store, unrolled, vectors
 from .weights import GROUP, LINE, PLANES, TILE, Matrices
 
 SIDE = 16  # One instruction gives the sums of one group, for this many rows and this many output columns.

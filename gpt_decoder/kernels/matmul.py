@@ -6,19 +6,15 @@ import numpy as np
 import torch
 
 from . import amx
+from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
 from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
 from .vectors import (
     butterfly,
-    dot_bytes,
-    dot_nibbles,
     filled,
-    finish_nibbles,
     fold,
-    high_nibbles,
     largest,
     load,
     load_bytes,
-    low_nibbles,
     maximum,
     prefetch,
     rounded,
@@ -78,18 +74,21 @@ def _product(rows: int, bits: int) -> Any:
     sum_count, laps, offset = rows * chains, bits // 2, np.float32(BYTE_OFFSET if bits == 8 else 7.5)
 
     @inlined
+    def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:
+        chain, first = row * chains + turn, column + row * GROUP
+        if bits == 8:
+            sums[chain] = dot_bytes(values, (first,), weights, sums[chain])
+        else:
+            sums[chain] = dot_nibbles(values, (first,), low_nibbles(weights), sums[chain])
+            sums[chain] = dot_nibbles(values, (first + GROUP // 2,), high_nibbles(weights), sums[chain])
+
+    @inlined
     def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
             prefetch(planes, (plane, 0, 0, 0, 0, ahead + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
-        for row in range(rows):
-            chain, first = row * chains + (plane & (chains - 1)), column + row * GROUP + 4 * plane
-            if bits == 8:
-                sums[chain] = dot_bytes(values, (first,), weights, sums[chain])
-            else:
-                sums[chain] = dot_nibbles(values, (first,), low_nibbles(weights), sums[chain])
-                sums[chain] = dot_nibbles(values, (first + GROUP // 2,), high_nibbles(weights), sums[chain])
+        unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 
     @inlined
     def add_group(row: int, sums: Any, inputs: Activations, block: int, slot: int, scales: Any, results: Any) -> None:

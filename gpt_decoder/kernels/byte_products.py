@@ -1,0 +1,122 @@
+"""Dot products of bytes, with the best instruction that each kind of CPU has for them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT
+from .vectors import INT8, INT16, INT32, address_of, call_llvm, evens_and_odds, pick, repeat, unary
+
+
+def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    return call_llvm(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
+
+
+def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
+    """Neighbouring products are added in 16 bits, so two neighbouring int8 must add up to at most ±128."""
+    lanes = unsigned.type.count
+    name = "avx512.pmaddubs.w.512" if lanes == 16 else "avx2.pmadd.ub.sw"
+    octets = (builder.bitcast(vector, ir.VectorType(INT8, 4 * lanes)) for vector in (unsigned, signed))
+    return call_llvm(builder, f"llvm.x86.{name}", ir.VectorType(INT16, 2 * lanes), *octets)
+
+
+def _add_pairs(builder: Any, pairs: Any) -> Any:
+    """Add the two 16-bit halves of each lane, in 32 bits."""
+    name = "avx512.pmaddw.d.512" if pairs.type.count == 16 else "avx2.pmadd.wd"
+    halves = ir.VectorType(INT16, 2 * pairs.type.count)
+    return call_llvm(builder, f"llvm.x86.{name}", pairs.type, builder.bitcast(pairs, halves), ir.Constant(halves, 1))
+
+
+def _add_now(builder: Any, sums: Any, products: Any) -> Any:
+    """Left alone, LLVM puts off a chain of additions, and the waiting products then overflow the registers.
+
+    It cannot move anything across this assembly statement, which is empty and so costs nothing.
+    """
+    unchanged = ir.FunctionType(sums.type, [sums.type])
+    return builder.asm(unchanged, "", "=v,0", [builder.add(sums, products)], side_effect=True)
+
+
+def _dot_with_pairs(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    pairs = builder.bitcast(_multiply_pairs(builder, unsigned, signed), sums.type)
+    return _add_now(builder, sums, _add_pairs(builder, pairs))
+
+
+def _dot_in_16_bits(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """A group of 4-bit products is at most 16 × 15 × 128, which fits, so we need half the multiplications."""
+    pairs = _multiply_pairs(builder, unsigned, signed)
+    return builder.bitcast(_add_now(builder, builder.bitcast(sums, pairs.type), pairs), sums.type)
+
+
+def _dot_with_sdot(builder: Any, sums: Any, weights: Any, signed: Any) -> Any:
+    """Arm's instruction, four sums at a time. It takes the weights as signed too, which those below 128 are."""
+
+    def sdot(old: Any, *bytes_: Any) -> Any:
+        octets = (builder.bitcast(vector, ir.VectorType(INT8, 16)) for vector in bytes_)
+        return call_llvm(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", old.type, old, *octets)
+
+    return _each_half(builder, sdot, sums, weights, signed)
+
+
+def _dot_centred_with_sdot(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Flipping a byte's top bit takes 128 from it, and makes it signed."""
+    top_bits = ir.Constant(unsigned.type, 0x80808080 - 2**32)
+    return _dot_with_sdot(builder, sums, builder.xor(unsigned, top_bits), signed)
+
+
+def _dot_portably(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Multiply in 16-bit pairs, a pattern that LLVM turns into a multiply-and-add where the CPU has one."""
+    count = 2 * sums.type.count
+    halves, words = ir.VectorType(INT16, count), ir.VectorType(INT32, count)
+    unsigned, signed, eight = builder.bitcast(unsigned, halves), builder.bitcast(signed, halves), ir.Constant(halves, 8)
+    for left, right in ((builder.shl(unsigned, eight), builder.shl(signed, eight)), (unsigned, signed)):
+        products = builder.mul(
+            builder.sext(builder.lshr(left, eight), words), builder.sext(builder.ashr(right, eight), words)
+        )
+        sums = builder.add(sums, builder.add(*evens_and_odds(builder, products, products, count)))
+    return sums
+
+
+def _each_half(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
+    """Apply an instruction to each half of the vectors, which are two registers wide on x86 and four on Arm."""
+    count = vectors[0].type.count
+    halves = (range(count // 2), range(count // 2, count))
+    first, second = (emit(*(pick(builder, vector, vector, lanes) for vector in vectors)) for lanes in halves)
+    return pick(builder, first, second, range(count))
+
+
+def _dot(with_pairs: Callable[..., Any], with_sdot: Callable[..., Any]) -> Any:
+    on_x86 = with_pairs if ADDS_PAIRS_IN_16_BITS else _dot_with_vnni
+    dot: Any = {"portable": _dot_portably, "dotprod": with_sdot}.get(DOT_PRODUCT, on_x86)
+
+    @intrinsic
+    def operation(typing: Any, array: Any, index: Any, unsigned: Any, sums: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            four = builder.load(address_of(context, builder, signature, arguments, INT32), align=1)
+            signed = repeat(builder, four, sums.lanes // 2)
+            return _each_half(
+                builder, lambda old, weights: dot(builder, old, weights, signed), arguments[3], arguments[2]
+            )
+
+        return sums(array, index, unsigned, sums), generate
+
+    return operation
+
+
+def _nibbles(builder: Any, vector: Any, shift: int) -> Any:
+    return builder.and_(builder.lshr(vector, ir.Constant(vector.type, shift)), ir.Constant(vector.type, 0x0F0F0F0F))
+
+
+def _finish_nibbles(builder: Any, sums: Any) -> Any:
+    return _each_half(builder, lambda pairs: _add_pairs(builder, pairs), sums) if ADDS_PAIRS_IN_16_BITS else sums
+
+
+# dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
+# with the four int8 at array[index]. On Arm, it first takes 128 from each unsigned byte.
+dot_bytes = _dot(_dot_with_pairs, _dot_centred_with_sdot)
+# The same for bytes below 16, at most 16 times over. The sums start at zero, and end with finish_nibbles.
+dot_nibbles = _dot(_dot_in_16_bits, _dot_with_sdot)
+finish_nibbles = unary(_finish_nibbles)
+low_nibbles = unary(lambda builder, vector: _nibbles(builder, vector, 0))
+high_nibbles = unary(lambda builder, vector: _nibbles(builder, vector, 4))
