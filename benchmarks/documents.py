@@ -59,13 +59,15 @@ def remembering(engine: Engine, file: Path | None) -> Iterator[None]:
     if not file:
         yield
         return
-    score = engine.score
 
-    def scored(prompt, continuations, **options):
-        key = repr((engine.files.name, engine.path, prompt, continuations))
-        if key not in memory:
-            memory[key] = score(prompt, continuations, **options)
-        return memory[key]
+    def remembered(method):
+        def call(*arguments, **options):
+            key = repr((engine.files.name, engine.path, arguments))
+            if key not in memory:
+                memory[key] = method(*arguments, **options)
+            return memory[key]
+
+        return call
 
     def replied(engine, messages, *arguments):
         key = repr((engine.files.name, engine.path, messages))
@@ -82,7 +84,8 @@ def remembering(engine: Engine, file: Path | None) -> Iterator[None]:
 
     with (
         shelve.open(file) as memory,
-        patch.object(engine, "score", scored),
+        patch.object(engine, "score", remembered(engine.score)),
+        patch.object(engine, "generate", remembered(engine.generate)),
         patch.object(collection, "reply_to", replied),
     ):
         yield

@@ -15,12 +15,12 @@ from .copy_bias import CopyBias
 from .grounding import Grounding
 from .index import Excerpt, excerpts_of
 from .passages import Passage
-from .prompts import BE_BRIEF, as_plain_text, conversation, prompt_length
+from .prompts import as_plain_text, conversation, prompt_length
 from .sentences import sentence_spans
 from .terms import plain_words, question_terms
 
 REPLY_SENTENCES = 2
-OPENING_WORDS = 4  # A small model's reply is led through this many words of the best sentence.
+OPENING_WORDS = 4  # A brief reply is led through this many words of the best sentence.
 # A larger model sometimes declines by itself. This reads plain words.
 MODEL_DECLINES = re.compile(
     r"\b(texte|passage|extrait|document)( \w+)? ne (\w+ )?(mentionne|precise|indique|fournit|contient|donne|dit|permet"
@@ -55,8 +55,7 @@ def stream_answer(
         yield Reply(say("documents.declined")[question.language], 0, 0, 0, 0, "stop", 0)
         return
     brief = not (question.wants_more or question.wants_summary)
-    instruction = f"\n{BE_BRIEF[question.language]}" if brief and not grounding.sentence else ""
-    messages = conversation(engine, grounding.source, question.in_full + instruction, question.language)
+    messages = conversation(engine, grounding.source, question.in_full, question.language)
     if system and system.strip() and engine.tokenizer.chat_template:
         messages[0] = {"role": "system", "content": f"{messages[0]['content']}\n{system}"}
     if brief and grounding.sentence and not thinking:

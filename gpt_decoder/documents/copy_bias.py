@@ -1,7 +1,8 @@
-"""A logits processor that keeps a small model's reply close to its source.
+"""A logits processor that keeps a reply close to its source.
 
-Left alone, a small model restates the question and then guesses a name or a date. With a bonus for the tokens of the
-source, and a larger one for those that continue it, it most often gives the source's sentence word for word.
+Left alone, a small model restates the question and then guesses a name or a date, and a larger one rewords its source.
+With a bonus for the tokens of the source, and a larger one for those that continue it, both most often give the
+source's sentence word for word.
 """
 
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What the model will be given for a question: an excerpt, a few passages, the whole of the documents, or nothing."""
+"""What the model will be given for a question: an excerpt, its passage, the whole of the documents, or nothing."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from ..chat.replies import NO_THINKING
 from ..display.language import Words, say
 from ..engine.engine import Engine
 from . import large_models
-from .evidence import Evidence, enough_support, find_candidates, weigh_evidence
+from .evidence import enough_support, find_candidates, weigh_evidence
 from .index import Excerpt, Index
 from .passages import Passage
 from .prompts import conversation, prompt_length, source_text
@@ -25,7 +25,7 @@ class Grounding:
     question: Question
     passages: Sequence[Passage]  # those that the source is taken from; after a decline, the nearest
     source: str = ""  # it is empty when the documents do not answer
-    excerpt: Excerpt | None = None  # with several passages, the quote is chosen once the reply is known
+    excerpt: Excerpt | None = None  # for a summary of the whole, the quote is chosen once the reply is known
     note: Words | None = None  # says what the model was given, if that is less than the question asks about
     sentence: str = ""  # a brief reply starts as this sentence of the excerpt does, and keeps to the excerpt's words
 
@@ -39,20 +39,23 @@ def context_of(engine: Engine) -> int:
 
 
 def ground(engine: Engine, indexes: Sequence[Index], question: Question, enough: float | None = None) -> Grounding:
-    """With `enough`, any model gets one excerpt, if it has that support. The default suits the documents' size."""
+    """With `enough`, an excerpt needs that support, and any model is treated as small."""
     passages = [passage for index in indexes for passage in index.passages]
     if question.is_about_all(names := {passage.document for passage in passages}):
         named = {name for name in names if question.names(name)}
         return _on_all(engine, [each for each in passages if each.document in (named or names)], question)
-    candidates = find_candidates(indexes, question)
+    reads_passages = enough is None and large_models.is_large(engine) and not question.wants_summary
+    candidates = find_candidates(indexes, question, one_per_passage=reads_passages)
     if not candidates:  # no term of the question is anywhere, so only its function words can say what is nearest
         nearest = indexes[0].search(indexes[0].weigh(terms(question.text)))
         return Grounding(question, [nearest[0].passage if nearest else passages[0]])
-    if enough is None and large_models.is_large(engine) and not question.wants_summary:
-        return _on_passages(engine, candidates, question, enough_support(len(passages)))
-    best = weigh_evidence(engine, candidates, question)
+    enough = enough or enough_support(len(passages))
+    if reads_passages:
+        best = large_models.read_evidence(engine, candidates, question, enough)
+    else:
+        best = weigh_evidence(engine, candidates, question)
     passage = best.excerpt.passage
-    if best.support < (enough or enough_support(len(passages))):
+    if best.support < enough:
         return Grounding(question, [passage])
     text = passage.text if question.wants_more or question.wants_summary else best.excerpt.text
     source = source_text([(passage, text)])
@@ -60,16 +63,6 @@ def ground(engine: Engine, indexes: Sequence[Index], question: Question, enough:
         source = source[: len(source) * 3 // 4]
     note = say("documents.one_passage") if question.wants_summary else None
     return Grounding(question, [passage], source, best.excerpt, note, best.sentence)
-
-
-def _on_passages(engine: Engine, candidates: Sequence[Evidence], question: Question, enough: float) -> Grounding:
-    """Give the candidates' whole passages, and let the model's own opinion count in the decision to decline."""
-    passages = list(dict.fromkeys(each.excerpt.passage for each in candidates))[: large_models.PASSAGES]
-    source, support = source_text((each, each.text) for each in passages), max(each.support for each in candidates)
-    is_worth_reading = support >= large_models.LEAST_SUPPORT * enough
-    if not is_worth_reading or support + large_models.support_from_model(engine, source, question) < enough:
-        return Grounding(question, passages)
-    return Grounding(question, passages, source)
 
 
 def _on_all(engine: Engine, passages: Sequence[Passage], question: Question) -> Grounding:
