@@ -15,6 +15,7 @@ from .batch import BLOCK_TOKENS, Batch, Layout, blocks_for, first_visible_block
 from .storage import Storage
 
 assert BLOCK_TOKENS == LANES
+CACHE_TYPES = torch.float32, torch.int8
 
 
 class KernelBackend:
@@ -31,17 +32,17 @@ class KernelBackend:
 
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         self._check(batch)
-        tables = np.zeros((len(batch.tables), len(self.layout.windows), blocks_for(max(batch.positions) + 1)), np.int64)
-        for row, table in zip(tables, batch.tables, strict=True):
-            row[:, : len(table[0])] = [blocks[: tables.shape[2]] for blocks in table]
-        storage.reserve(int(tables.max()) + 1)
-        states, scales = storage.tensors
-        if states.shape[1:] != self.block_shape or states.dtype not in (torch.float32, torch.int8) or not states.is_cpu:
+        if (storage.block_shape, storage.device) != (self.block_shape, self.device) or storage.dtype not in CACHE_TYPES:
             raise ValueError("The cache must be on the CPU, in float32 or int8, and shaped for this model.")
-        scales_at = scales.data_ptr() if states.dtype == torch.int8 else 0
-        cache = Cache(states.data_ptr(), scales_at, self.block_shape[0], self.places, tables, NONE)
-        token_ids, positions, sequences = np.array((batch.token_ids, batch.positions, batch.sequences), np.int64)
-        return self.decoder.forward(token_ids, positions, sequences, batch.wanted, np.array(batch.text_lengths), cache)
+        width = blocks_for(max(batch.positions) + 1)
+        tables = [[blocks[:width] + [0] * (width - len(blocks)) for blocks in table] for table in batch.tables]
+        storage.reserve(max(max(blocks) for table in tables for blocks in table) + 1)
+        token_ids, positions, sequences, lengths, padded = (
+            np.array(values, np.int64)
+            for values in (batch.token_ids, batch.positions, batch.sequences, batch.text_lengths, tables)
+        )
+        cache = Cache(*storage.addresses, self.block_shape[0], self.places, padded, NONE)
+        return self.decoder.forward(token_ids, positions, sequences, batch.wanted, lengths, cache)
 
     def _check(self, batch: Batch) -> None:
         config = self.decoder.config

@@ -21,19 +21,20 @@ class Storage:
         shape: Any = (1, self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS)
         states = torch.empty(*shape, config.head_dim, dtype=dtype)
         scales = torch.empty(*shape, int(dtype == torch.int8), dtype=torch.float32)
+        self.block_shape, self.dtype = tuple(states.shape[1:]), dtype
         self.block_bytes = states.nbytes + scales.nbytes
         self.token_bytes = self.block_bytes * len(self.layout.windows) // BLOCK_TOKENS
         self.most_blocks = budget // self.block_bytes
-        self.tensors = states[:0], scales[:0]
+        self.tensors, self.blocks = (states[:0], scales[:0]), 0
+        self.addresses = 0, 0  # The kernels need these at every step, and PyTorch is slow to give them.
 
     def reserve(self, blocks: int) -> None:
-        if blocks > len(self.tensors[0]):
+        if blocks > self.blocks:
             self._grow(blocks)
 
     @torch.inference_mode(False)  # A tensor made in inference mode could not be written to outside that mode.
     def _grow(self, blocks: int) -> None:
-        held = len(self.tensors[0])
-        size = max(blocks, self.most_blocks)
+        held, size = self.blocks, max(blocks, self.most_blocks)
         # Each size is four times the last, so we copy rarely, and never more than a quarter of the budget.
         while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):
             size //= 4
@@ -41,6 +42,8 @@ class Storage:
         for new, old in zip((states, scales), self.tensors, strict=True):
             _writable(new)[:held] = _writable(old.to(self.device))
         self.tensors = states, scales
+        self.addresses = states.data_ptr(), scales.data_ptr() if scales.numel() else 0
+        self.blocks = size
 
     def copy_block(self, source: int, target: int, tokens: int) -> None:
         self.reserve(target + 1)

@@ -9,11 +9,17 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 Scores = np.ndarray
-GROUPS = 512  # best_tokens splits the vocabulary into this many groups.
+FEW = 8  # best_tokens finds up to this many tokens one by one. For more, it first splits the vocabulary into groups.
+GROUPS = 512
+
+
+def highest(scores: np.ndarray) -> float:
+    """This equals scores.max(). A step is quicker if it uses fewer NumPy functions, and it needs argmax anyway."""
+    return scores.item(scores.argmax())
 
 
 def check_finite(logits: np.ndarray) -> None:
-    if not np.isfinite(logits.max()):
+    if not math.isfinite(highest(logits)):
         raise ValueError(
             "The model gave scores that are not finite numbers: its weights are damaged, or a change made NaN."
         )
@@ -33,15 +39,20 @@ def log_sum_exp(scores: Scores) -> float:
     """Return log(sum(exp(scores))). A token's log-probability is its score minus this number."""
     if len(scores) == 1:
         return float(scores[0])
-    peak = scores.max()
+    peak = highest(scores)
     shifted = scores - peak
-    return float(peak) + math.log(np.exp(shifted, out=shifted).sum())
+    return peak + math.log(np.exp(shifted, out=shifted).sum())
 
 
 def best_tokens(scores: Scores, count: int) -> np.ndarray:
     """Return the ids of the `count` highest scores, best first, without sorting the vocabulary."""
-    if count == 0:
-        return np.empty(0, np.int64)
+    if count <= FEW:
+        remaining, best = scores.copy(), []
+        for _ in range(min(count, len(scores))):
+            best.append(int(remaining.argmax()))
+            remaining[best[-1]] = -np.inf
+        if len(set(best)) == len(best):  # A token can come twice only when nothing but -inf remains.
+            return np.array(best, np.int64)
     contenders = np.flatnonzero(scores >= _floor_for(scores, count))
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 
@@ -63,8 +74,9 @@ def _keep(scores: Scores, tokens: np.ndarray) -> Scores:
 def ban(scores: Scores, tokens: Collection[int]) -> Scores:
     """Rule these tokens out, unless that would leave none."""
     banned = scores.copy()
-    banned[list(tokens)] = -np.inf
-    return banned if banned.max() > -np.inf else scores
+    for token in tokens:
+        banned[token] = -np.inf
+    return banned if highest(banned) > -np.inf else scores
 
 
 def repetition_penalty(scores: Scores, history: Sequence[int], penalty: float) -> Scores:

@@ -1,9 +1,8 @@
 """One request as the scheduler sees it: its tokens so far, and how logits become its next steps."""
 
-import copy
 import time
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +13,14 @@ from ..decoding.sampling import Sampling
 from ..text.stream import TextStream
 
 READ_AHEAD = 4  # A request pauses when it is this many tokens ahead of its reader.
+Part = TypeVar("Part")
+
+
+def _snapshot(part: Part) -> Part:
+    """This is copy.copy without its general machinery, which is slow enough to be noticed at every token."""
+    twin = object.__new__(type(part))
+    vars(twin).update(vars(part))
+    return twin
 
 
 class RequestState(NamedTuple):
@@ -68,7 +75,7 @@ class Request:
     def next_state(self, state: RequestState, logits: np.ndarray, guess: int | None = None) -> RequestState:
         """Return what `state` becomes with these logits, one row for each sequence. `guess` is a draft's token."""
         check_finite(logits)
-        policy, text, steps = copy.copy(state.policy), copy.copy(state.text), state.steps
+        policy, text, steps = _snapshot(state.policy), _snapshot(state.text), state.steps
         chosen = policy.advance(logits)
         for step in chosen:
             is_end_token, is_last = step.token_id in self.end_tokens, policy.done and step is chosen[-1]

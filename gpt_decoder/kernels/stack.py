@@ -109,7 +109,7 @@ class Stack:
         text_lengths: np.ndarray,
     ) -> Batch:
         model, config, count = self.model, self.config, len(embedded)
-        hidden = embedded * np.float32(config.embedding_multiplier)
+        hidden = embedded * config.embedding_multiplier
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
         group_heads = model.heads // model.key_value_heads
@@ -118,7 +118,7 @@ class Stack:
         # The key holds the thread, because two threads may run this stack at once and must not share buffers.
         buffers = _reused_buffers(threading.get_ident(), sizes) if count <= REUSED_ROWS else _new_buffers(*sizes)
         rotations = self._rotations(positions, text_lengths, sequences)
-        logits = _aligned(len(wanted), model.weights.head.biases.shape[1])
+        logits = np.empty((len(wanted), model.weights.head.biases.shape[1]), np.float32)
         return Batch(hidden, positions, sequences, own, cross, rotations, np.array(wanted, np.int64), logits, *buffers)
 
     def _rotations(self, positions: np.ndarray, text_lengths: np.ndarray, sequences: np.ndarray) -> np.ndarray:

@@ -58,3 +58,22 @@ def test_filters_keep_what_transformers_keeps(size, settings):
 @pytest.mark.parametrize(("p", "kept"), [(0.75, 2), (0, 1), (1, 4), (0.5, 1), (0.51, 2), (0.76, 3)])
 def test_top_p_at_its_edges(p, kept):
     assert np.isfinite(ours(np.log(np.float32([1 / 2, 1 / 4, 1 / 8, 1 / 8])), top_p=p)).sum() == kept
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, filters.FEW, filters.FEW + 1, 40])
+@pytest.mark.parametrize("finite", [0, 1, 2, 7, 2000])
+def test_best_tokens_are_those_of_a_stable_sort(count, finite):
+    random = np.random.default_rng(finite)
+    for size in (5, 2000):
+        scores = random.integers(0, 300, size).astype(np.float32)  # many tie
+        scores[random.permutation(size)[finite:]] = -np.inf
+        assert filters.best_tokens(scores, count).tolist() == np.argsort(-scores, kind="stable")[:count].tolist()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_one_bad_logit_is_noticed_anywhere(bad):
+    for place in (0, 700, 1999):
+        logits = np.ones((2, 1000), np.float32)
+        logits.flat[place] = bad
+        with pytest.raises(ValueError, match="not finite"):
+            filters.check_finite(logits)
