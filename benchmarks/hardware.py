@@ -44,7 +44,10 @@ def _only_products(inputs: Any, weights: Any, repeats: int, outputs: Any) -> Non
 
 
 def peak_products() -> float:
-    """Products of two bytes per second, in a loop that does nothing else, with the instructions that we choose."""
+    """Products of two bytes per second, in a loop that does nothing else, with the vector instructions that we choose.
+
+    AMX is not counted, so a CPU that has it may read a prompt faster than this.
+    """
     inputs, repeats = np.ones((STEPS, 4 * ROWS), np.int8), 200_000
     spare = np.ones((STEPS + 1) * 4 * TILE, np.uint8)
     weights = spare[-spare.ctypes.data % 64 :][: STEPS * 4 * TILE].reshape(STEPS, -1)  # Aligned loads are faster.
