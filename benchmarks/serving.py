@@ -19,6 +19,7 @@ from workers import NO_TELEMETRY
 
 from gpt_decoder import Engine, Sampling
 
+PARTS = ("stream", "crowd", "harness")
 CLIENTS, NEW_TOKENS = 32, 64
 STARTS = count(1000, 16)
 HTTP = httpx2.Client(timeout=600, limits=httpx2.Limits(max_keepalive_connections=0))
@@ -46,15 +47,24 @@ def crowd(url: str, **fixed: object) -> float:
         )
 
 
-def speed() -> None:
+def report(title: str, ours: list[float], baseline: list[float]) -> None:
+    row = [title, spread(ours), spread(baseline), f"{ratio(ours, baseline):.2f}"]
+    print_table(["Tokens per second", "Measured", "Baseline", "Ratio"], [row])
+
+
+def beside_the_engine() -> None:
     engine, sampling = Engine.from_pretrained(SMOLLM2, draft="off"), Sampling(0, min_new_tokens=128, max_new_tokens=128)
-    with ExitStack() as servers:
-        ours, _ = servers.enter_context(our_server(SMOLLM2, "--draft", "off"))
+    with our_server(SMOLLM2, "--draft", "off") as (url, _):
         measures = {
-            "http": lambda: 128 / seconds_of(lambda: stream(ours, 128, min_tokens=128)),
+            "http": lambda: 128 / seconds_of(lambda: stream(url, 128, min_tokens=128)),
             "engine": lambda: 128 / seconds_of(lambda: list(engine.stream(fresh_prompt(), sampling))),
         }
-        http, direct = in_turns(measures, rounds=7).values()
+        report("One stream, over the engine's", *in_turns(measures, rounds=7).values())
+
+
+def beside_llama_cpp() -> None:
+    with ExitStack() as servers:
+        ours, _ = servers.enter_context(our_server(SMOLLM2, "--draft", "off"))
         measures = {"ours": partial(crowd, ours, min_tokens=NEW_TOKENS)}
         for name, options in {"split": ("--no-kv-unified",), "unified": ("--kv-unified",)}.items():
             url, _ = servers.enter_context(
@@ -62,15 +72,7 @@ def speed() -> None:
             )
             measures[name] = partial(crowd, url, ignore_eos=True)
         mine, *others = in_turns(measures, rounds=3).values()
-    best = max(others, key=lambda other: ratio(other, mine))
-    rows = [
-        ("One stream, over the engine's", http, direct),
-        (f"{CLIENTS} clients, over llama.cpp's server", mine, best),
-    ]
-    print_table(
-        ["Tokens per second", "Measured", "Baseline", "Ratio"],
-        ([title, spread(a), spread(b), f"{ratio(a, b):.2f}"] for title, a, b in rows),
-    )
+    report(f"{CLIENTS} clients, over llama.cpp's server", mine, max(others, key=lambda other: ratio(other, mine)))
 
 
 def harness(text: Path) -> None:
@@ -136,8 +138,8 @@ def harness(text: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="wiki.test.raw")
-    parser.add_argument("--parts", nargs="+", choices=("speed", "harness"), default=["speed", "harness"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     print(machine())
     for part in options.parts:
-        {"speed": speed, "harness": partial(harness, options.text)}[part]()
+        {"stream": beside_the_engine, "crowd": beside_llama_cpp, "harness": partial(harness, options.text)}[part]()

@@ -53,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=SMOLLM2_LARGE)
     parser.add_argument("--draft", default=SMOLLM2, help="or none")
+    parser.add_argument("--peer-drafts", type=int, nargs="*", default=[3, 7], help="llama.cpp's longest drafts, if any")
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     engine = Engine.from_pretrained(options.model, draft="off")
@@ -64,7 +65,7 @@ def main() -> None:
         }
         if options.draft != "none":
             speeds["Draft model"] = partial(ours, engine.with_cache("float", draft=options.draft))
-            for most in (3, 7):
+            for most in options.peer_drafts:
                 drafting = (
                     "--spec-type",
                     "draft-simple",
