@@ -19,7 +19,6 @@ from .terms import terms
 
 CANDIDATES = 4  # the model reads each one, so the first word of the reply waits for all of them
 CLOSE_TO_BEST = 0.6  # of the best search score; an excerpt below that is not read
-CLOSE_FOR_A_PASSAGE = 0.5  # the same for a whole passage, whose answer may lie outside its best excerpt
 EARLIER_SHARE = 0.5  # the weight of a term from the turn before
 SCORED_CHARACTERS = 300  # of the question
 OPEN_MESSAGE = {"continue_final_message": True, "add_generation_prompt": False, "enable_thinking": False}
@@ -40,28 +39,22 @@ class Evidence:
     coverage: float  # the share of the question's terms that the excerpt and its heading hold
     support: float
     sentence: str  # the excerpt's sentence that best matches the question
-    weights: Weights  # of the terms that were searched for
 
 
 def enough_support(passages: int) -> float:
     return float(np.interp(np.log(passages), np.log(PASSAGES), ENOUGH_SUPPORT))
 
 
-def find_candidates(indexes: Sequence[Index], question: Question, one_per_passage: bool = False) -> list[Evidence]:
+def find_candidates(indexes: Sequence[Index], question: Question) -> list[Evidence]:
     """Return the excerpts that are worth the model's time, best first. This needs no model."""
     found = []
     for index in indexes:
         own, names = index.weigh(question.terms), index.weigh(question.proper_terms)
         weights = index.weigh(question.earlier_terms, EARLIER_SHARE) | own
-        excerpts = index.search(weights)
-        if one_per_passage:
-            best_of = {each.passage: each for each in reversed(excerpts)}
-            excerpts = [each for each in excerpts if best_of[each.passage] is each]
-        found += [_matched(index, each, own or weights, weights, names) for each in excerpts[:CANDIDATES]]
+        found += [_matched(index, each, own or weights, weights, names) for each in index.search(weights)[:CANDIDATES]]
     found = [each for each in found if each.coverage] or found  # some hold only the terms of the turn before
     found.sort(key=lambda each: -each.excerpt.score)
-    close = CLOSE_FOR_A_PASSAGE if one_per_passage else CLOSE_TO_BEST
-    return [each for each in found[:CANDIDATES] if each.excerpt.score >= close * found[0].excerpt.score]
+    return [each for each in found[:CANDIDATES] if each.excerpt.score >= CLOSE_TO_BEST * found[0].excerpt.score]
 
 
 def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights, names: Weights) -> Evidence:
@@ -75,7 +68,7 @@ def _matched(index: Index, excerpt: Excerpt, own: Weights, with_earlier: Weights
     around = set(terms(f"{index.titles[passage.document]} {passage.heading} {passage.text}"))
     missing_names = sum(weight for term, weight in names.items() if term not in around) / sum(own.values())
     support = share + RARE_TERM * rare_terms + MISSING_NAME * missing_names
-    return Evidence(excerpt, share, support, best_sentence(excerpt, with_earlier), with_earlier)
+    return Evidence(excerpt, share, support, best_sentence(excerpt, with_earlier))
 
 
 def weigh_evidence(engine: Engine, candidates: Sequence[Evidence], question: Question) -> Evidence:

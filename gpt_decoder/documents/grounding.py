@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..chat.replies import NO_THINKING
 from ..display.language import Words, say
 from ..engine.engine import Engine
-from . import large_models
 from .evidence import enough_support, find_candidates, weigh_evidence
 from .index import Excerpt, Index
 from .passages import Passage
@@ -39,23 +38,18 @@ def context_of(engine: Engine) -> int:
 
 
 def ground(engine: Engine, indexes: Sequence[Index], question: Question, enough: float | None = None) -> Grounding:
-    """With `enough`, an excerpt needs that support, and any model is treated as small."""
+    """`enough` is the support that an excerpt needs. By default, it grows with the number of passages."""
     passages = [passage for index in indexes for passage in index.passages]
     if question.is_about_all(names := {passage.document for passage in passages}):
         named = {name for name in names if question.names(name)}
         return _on_all(engine, [each for each in passages if each.document in (named or names)], question)
-    reads_passages = enough is None and large_models.is_large(engine) and not question.wants_summary
-    candidates = find_candidates(indexes, question, one_per_passage=reads_passages)
+    candidates = find_candidates(indexes, question)
     if not candidates:  # no term of the question is anywhere, so only its function words can say what is nearest
         nearest = indexes[0].search(indexes[0].weigh(terms(question.text)))
         return Grounding(question, [nearest[0].passage if nearest else passages[0]])
-    enough = enough or enough_support(len(passages))
-    if reads_passages:
-        best = large_models.read_evidence(engine, candidates, question, enough)
-    else:
-        best = weigh_evidence(engine, candidates, question)
+    best = weigh_evidence(engine, candidates, question)
     passage = best.excerpt.passage
-    if best.support < enough:
+    if best.support < (enough or enough_support(len(passages))):
         return Grounding(question, [passage])
     text = passage.text if question.wants_more or question.wants_summary else best.excerpt.text
     source = source_text([(passage, text)])

@@ -15,21 +15,6 @@ INSTRUCTION = {
 TEXT_LABEL = {"fr": "Texte :", "en": "Text:"}
 QUESTION_LABEL = {"fr": "Question :", "en": "Question:"}
 ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
-# These three follow the question, for a large model.
-GIVE_THE_WORDS = {
-    "fr": "Réponds seulement par les quelques mots du texte qui donnent la réponse, sans faire de phrase.",
-    "en": "Reply with only the few words of the text that give the answer, not with a sentence.",
-}
-IS_IT_ANSWERED = {
-    "fr": "Le texte donne-t-il la réponse à cette question ? Réponds par oui ou par non.",
-    "en": "Does the text give the answer to this question? Answer yes or no.",
-}
-IS_IT_PROVED = {
-    "fr": "Réponse proposée : {answer}\n"
-    "Le texte prouve-t-il que cette réponse est la bonne ? Réponds par oui ou par non.",
-    "en": "Proposed answer: {answer}\nDoes the text prove that this answer is the right one? Answer yes or no.",
-}
-YES_AND_NO = {"fr": ["Oui", "Non"], "en": ["Yes", "No"]}
 # Some markers of a chat template, such as <think> and <tool_call>, are ordinary tokens that the engine would keep.
 MARKER = re.compile(r"<(?=[|/]?[\w|]+>)")
 
