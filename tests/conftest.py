@@ -97,9 +97,12 @@ def translator():
 def running_app(chat_folder, tmp_path_factory):
     os.environ["GRADIO_TEMP_DIR"] = str(tmp_path_factory.mktemp("uploads"))
     models, gates = Models([str(chat_folder), "french-tiny"]), Gates()
-    scheduler = models.load(str(chat_folder)).scheduler
-    app, forward = SimpleNamespace(models=models, gates=gates, scheduler=scheduler), scheduler.forward
-    scheduler.forward = lambda batch: time.sleep(app.pause) or forward(batch)
+    engine = models.load(str(chat_folder))
+    app = SimpleNamespace(models=models, gates=gates, scheduler=engine.scheduler, pause=0)
+    forward = engine.backend.forward
+    # The backend is slowed, because a study makes other engines from it.
+    engine.backend.forward = lambda batch, storage: time.sleep(app.pause) or forward(batch, storage)
+    engine.scheduler.forward = lambda batch: engine.backend.forward(batch, engine.storage)
     blocks = build(models, gates)
     serve(blocks, gates, prevent_thread_lock=True, quiet=True)
     app.url, app.sessions = blocks.local_url, blocks.state_holder
@@ -110,8 +113,8 @@ def running_app(chat_folder, tmp_path_factory):
 @pytest.fixture
 def app(running_app):
     """The real app, in this process. Setting `pause` slows each step, so that a test can interrupt a reply."""
+    yield running_app
     running_app.pause = 0
-    return running_app
 
 
 @pytest.fixture
