@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -13,11 +14,11 @@ from support import listening, unavailable, wait_until
 ALONE = ["unshare", "--user", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 
 
-def test_a_killed_replica_costs_no_new_request_and_comes_back():
+def test_a_killed_replica_costs_no_new_request_and_comes_back(tmp_path):
     if sys.platform != "linux" or subprocess.run([*ALONE, "true"]).returncode:
         unavailable("This needs Linux's network namespaces, and iproute2.")
     subprocess.run(
-        [*ALONE, sys.executable, __file__],
+        [*ALONE, sys.executable, __file__, tmp_path / "log"],
         check=True,
         timeout=280,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -35,16 +36,18 @@ def replicas():
     return found
 
 
-def kill_one_replica():
+def kill_one_replica(log):
     subprocess.run([sys.executable, "-m", "gpt_decoder", "generate", "Il", "--model", "french-tiny"], check=True)
-    with listening(sys.executable, "-m", "gpt_decoder", "serve", "--model", "french-tiny", "--replicas", 2) as url:
+    command = sys.executable, "-m", "gpt_decoder", "serve", "--model", "french-tiny", "--replicas", 2
+    with log.open("w") as errors, listening(*command, stderr=errors) as url:
 
         def answered():
             return httpx2.post(
                 f"{url}/v1/completions", json={"model": "french-tiny", "prompt": "Il"}, timeout=120
             ).is_success
 
-        wait_until(lambda: len(replicas()) == 2, seconds=120)
+        # One replica answers before the other is ready. To kill either of them by then would make the start fail.
+        wait_until(lambda: b"2 replicas answer" in log.read_bytes(), seconds=120)
         wait_until(answered)
         killed, survivor = replicas()
         killed.kill()
@@ -56,4 +59,7 @@ def kill_one_replica():
 
 
 if __name__ == "__main__":
-    kill_one_replica()
+    try:
+        kill_one_replica(Path(sys.argv[1]))
+    finally:
+        print(Path(sys.argv[1]).read_text(), file=sys.stderr)
