@@ -14,6 +14,8 @@ class Storage:
 
     states: [blocks, layers in a block, 2 (key, value), key/value heads, BLOCK_TOKENS, head_dim]
     scales: the same with 1 for head_dim when `dtype` is torch.int8, and otherwise empty
+
+    The kernels keep the last two axes of the keys in the other order.
     """
 
     def __init__(self, config: Any, dtype: torch.dtype, device: torch.device, budget: int) -> None:
@@ -45,10 +47,10 @@ class Storage:
         self.addresses = states.data_ptr(), scales.data_ptr() if scales.numel() else 0
         self.blocks = size
 
-    def copy_block(self, source: int, target: int, tokens: int) -> None:
+    def copy_block(self, source: int, target: int) -> None:
         self.reserve(target + 1)
         for tensor in map(_writable, self.tensors):
-            tensor[target, ..., :tokens, :] = tensor[source, ..., :tokens, :]
+            tensor[target] = tensor[source]
 
 
 def _writable(tensor: torch.Tensor) -> Any:

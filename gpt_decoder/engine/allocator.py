@@ -16,7 +16,7 @@ class OverBudget(ValueError):
 
 class Allocator:
     def __init__(
-        self, layout: Layout, size: int, copy_block: Callable[[int, int, int], None], keeps_cache: bool = True
+        self, layout: Layout, size: int, copy_block: Callable[[int, int], None], keeps_cache: bool = True
     ) -> None:
         """`size` is a number of blocks. Without `keeps_cache`, the whole text is prefilled again for each token."""
         self.layout, self.size, self.copy_block, self.keeps_cache = layout, size, copy_block, keeps_cache

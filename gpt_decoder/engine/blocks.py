@@ -32,7 +32,7 @@ class BlockTable:
 class BlockPool:
     """A block is in use, or reusable (nobody uses it, but its contents are kept), or free."""
 
-    def __init__(self, size: int, windows: Sequence[int], copy_block: Callable[[int, int, int], None]) -> None:
+    def __init__(self, size: int, windows: Sequence[int], copy_block: Callable[[int, int], None]) -> None:
         self.size, self.windows, self.copy_block = size, windows, copy_block
         self.references: dict[int, int] = {}  # For each block in use, the number of tables that hold it.
         self.reusable: OrderedDict[int, None] = OrderedDict()  # The least recently used comes first.
@@ -90,7 +90,7 @@ class BlockPool:
         for blocks in table.blocks:
             if self._ends_in_shared_block(table, blocks):  # Copy on write.
                 shared, blocks[-1] = blocks[-1], self._allocate()
-                self.copy_block(shared, blocks[-1], table.length % BLOCK_TOKENS)
+                self.copy_block(shared, blocks[-1])
                 self._drop(shared)
             blocks += [self._allocate() for _ in range(blocks_for(table.length + count) - len(blocks))]
 

@@ -1,6 +1,6 @@
-"""One token's attention over its cache. In PyTorch: model.attention.written_out_attention.
+"""Attention over the cache. In PyTorch: model.attention.written_out_attention.
 
-There is no mask to apply: the token is given the range of positions that it may see, and reads no other.
+There is no mask to apply: each query is given the range of positions that it may see.
 """
 
 from typing import Any, NamedTuple
@@ -8,52 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .compiling import inlined, kernel
-from .vectors import exp, filled, fold, largest, load, maximum, prefetch, store, total
+from .vectors import exp, filled, largest, load, maximum, prefetch, store, total, unrolled, vectors
 
 LANES = 16  # head_dim must be a multiple of this. It is also the number of tokens in a block of the cache.
-WIDE = 64  # In real models, head_dim is a multiple of this. Taking so many numbers at once is about twice as fast.
+QUERIES = 4  # This many queries share each load of a key or a value.
+
+
+class Query(NamedTuple):
+    """One head of one token. It sees the positions from `start` up to `end`."""
+
+    vector: Any  # [head_dim]
+    output: Any  # [head_dim]
+    start: int
+    end: int
 
 
 class Pages(NamedTuple):
-    """The keys, or the values, of one head of one layer of one sequence."""
+    """The keys, or the values, of one head of one layer of one sequence.
 
-    states: Any  # float32 or int8 [blocks, pages in a block, LANES, head_dim]: the whole cache
+    A page of values is [LANES, head_dim]. A page of keys is transposed, so that each lane computes one key's score.
+    """
+
+    states: Any  # float32 or int8 [blocks, pages in a block, LANES * head_dim]: the whole cache
     scales: Any  # float32 [blocks or 0, pages in a block, LANES]
     table: Any  # For each group of LANES positions, the block that holds it.
     page: int  # The index of this head's page in each block.
-
-
-@inlined
-def _four_dots(query: Any, keys: Any, first: int, width: int) -> Any:
-    """Return the query's dot products with every fourth key from `first`, each still spread over four lanes."""
-    a = b = c = d = filled(0.0, LANES)
-    for start in range(0, len(query), width):
-        for offset in range(0, width, LANES):
-            index = start + offset
-            part = load(query, (index,), LANES)
-            a += part * load(keys, (first, index), LANES)
-            b += part * load(keys, (first + 4, index), LANES)
-            c += part * load(keys, (first + 8, index), LANES)
-            d += part * load(keys, (first + 12, index), LANES)
-    return fold(fold(a, c, 8), fold(b, d, 8), 4)
-
-
-@inlined
-def _dots(query: Any, keys: Any, width: int) -> Any:
-    """Return the query's dot products with a page of keys, one in each lane."""
-    evens = fold(_four_dots(query, keys, 0, width), _four_dots(query, keys, 2, width), 2)
-    odds = fold(_four_dots(query, keys, 1, width), _four_dots(query, keys, 3, width), 2)
-    return fold(evens, odds, 1)
-
-
-@inlined
-def _mix(weights: Any, values: Any, first: int, start: int, end: int, output: Any, width: int) -> None:
-    """Add a page of values, which begins at position `first`, to `output`, each times its weight."""
-    for index in range(0, len(output), width):
-        mixed = load(output, (index,), width)
-        for position in range(max(first, start), min(first + LANES, end)):
-            mixed += load(values, (position - first, index), width) * weights[np.uint64(position)]
-        store(output, (index,), mixed)
 
 
 @inlined
@@ -62,19 +41,53 @@ def _place(pages: Pages, position: int) -> tuple[int, int]:
 
 
 @inlined
-def _prefetch_part(page: Any, part: int, parts: int) -> None:
-    """Prefetch one part of a page. Prefetching all of it at once would stall the arithmetic."""
-    for index in range(part * 64 // page.itemsize, page.size, parts * 64 // page.itemsize):
-        prefetch(page, (0, index))
+def _add_to_score(row: int, queries: Any, index: int, keys: Any, sums: Any) -> None:
+    sums[row] += keys * queries[row].vector[np.uint64(index)]
+
+
+@inlined
+def _score(queries: Any, page: Any, following: Any, first: int, scores: Any) -> None:
+    """Compute each query's dot products with a page of keys, which begins at position `first`."""
+    sums = vectors(QUERIES, filled(0.0, LANES))
+    for index in range(len(queries[0].vector)):
+        prefetch(following, (index * LANES,))
+        unrolled(QUERIES, _add_to_score, (queries, index, load(page, (index * LANES,), LANES), sums))
+    for row in range(QUERIES):
+        store(scores, (row, first), sums[row])
+
+
+@inlined
+def _add_to_output(row: int, weights: Any, position: int, values: Any, sums: Any) -> None:
+    sums[row] += values * weights[row, np.uint64(position)]
+
+
+@inlined
+def _mix(queries: Any, page: Any, following: Any, first: int, start: int, end: int, weights: Any) -> None:
+    """Add a page of values, which begins at position `first`, to each query's output, each times its weight."""
+    head_dim = len(queries[0].output)
+    for index in range(0, head_dim, LANES):
+        sums = vectors(QUERIES, filled(0.0, LANES))
+        for row in range(QUERIES):
+            sums[row] = load(queries[row].output, (index,), LANES)
+        for position in range(max(first, start), min(first + LANES, end)):
+            prefetch(following, ((index + position - first) * LANES,))
+            values = load(page, ((position - first) * head_dim + index,), LANES)
+            unrolled(QUERIES, _add_to_output, (weights, position, values, sums))
+        for row in range(QUERIES):
+            store(queries[row].output, (index,), sums[row])
+
+
+@inlined
+def _fill(array: Any, start: int, end: int, value: float) -> None:
+    for index in range(start, end):
+        array[np.uint64(index)] = value
 
 
 @kernel
 def _softmax(scores: Any, start: int, end: int, scale: float) -> None:
     aligned = start // LANES * LANES
-    for position in range(aligned, start):  # Mask the unused parts of the first and the last page.
-        scores[position] = -np.inf
-    for position in range(end, end + LANES):
-        scores[position] = -np.inf
+    _fill(scores, aligned, start, -np.inf)  # Mask the unused parts of the first and the last page.
+    store(scores, (end,), filled(-np.inf, LANES))
     peaks, sums = load(scores, (aligned,), LANES), filled(0.0, LANES)
     for first in range(aligned, end, LANES):
         peaks = maximum(peaks, load(scores, (first,), LANES))
@@ -89,43 +102,34 @@ def _softmax(scores: Any, start: int, end: int, scale: float) -> None:
 
 
 @inlined
-def _rescale(scores: Any, head: int, pages: Pages, first: int) -> None:
+def _rescale(scores: Any, pages: Pages, first: int) -> None:
     """Apply the scales of int8 keys or values to the scores, which is cheaper than dequantising the cache."""
     if len(pages.scales):
         scales = load(pages.scales[_place(pages, first)], (0,), LANES)
-        store(scores, (head, first), load(scores, (head, first), LANES) * scales)
+        for row in range(QUERIES):
+            store(scores, (row, first), load(scores, (row, first), LANES) * scales)
 
 
 @kernel
-def attend(
-    queries: Any, keys: Pages, values: Pages, start: int, end: int, scale: float, scores: Any, outputs: Any
-) -> None:
-    """Attend with all the query heads that share one key/value head, so that the cache is read only once.
+def attend(queries: Any, keys: Pages, values: Pages, scale: float, scores: Any) -> None:
+    """Attend with QUERIES queries that read the same keys and values. scores: [QUERIES, the last end + LANES].
 
-    They see the positions from `start` up to `end`. queries, outputs: [heads, head_dim]. scores: [heads, end + LANES].
+    A query may be given twice. Its output has the same bits whichever others come with it.
     """
-    heads, head_dim = queries.shape
-    wide, aligned = head_dim % WIDE == 0, start // LANES * LANES
+    start, end = queries[0].start, queries[0].end
+    for query in queries:
+        start, end = min(start, query.start), max(end, query.end)
+    aligned = start // LANES * LANES
     for first in range(aligned, end, LANES):
-        page = keys.states[_place(keys, first)]
         following = keys.states[_place(keys, first + LANES) if first + LANES < end else _place(values, aligned)]
-        for head in range(heads):
-            _prefetch_part(following, head, heads)
-            store(
-                scores, (head, first), _dots(queries[head], page, WIDE) if wide else _dots(queries[head], page, LANES)
-            )
-            _rescale(scores, head, keys, first)
-    for head in range(heads):
-        _softmax(scores[head], start, end, scale)
-        for index in range(head_dim):
-            outputs[head, index] = 0.0
+        _score(queries, keys.states[_place(keys, first)], following, first, scores)
+        _rescale(scores, keys, first)
+    for row, query in enumerate(queries):
+        _softmax(scores[row], query.start, query.end, scale)
+        _fill(scores[row], start, query.start, 0.0)  # Only the other queries see these positions.
+        _fill(scores[row], query.end, end, 0.0)
+        _fill(query.output, 0, len(query.output), 0.0)
     for first in range(aligned, end, LANES):
-        page = values.states[_place(values, first)]
         following = values.states[_place(values, min(first + LANES, end - 1))]
-        for head in range(heads):
-            _prefetch_part(following, head, heads)
-            _rescale(scores, head, values, first)
-            if wide:
-                _mix(scores[head], page, first, start, end, outputs[head], WIDE)
-            else:
-                _mix(scores[head], page, first, start, end, outputs[head], LANES)
+        _rescale(scores, values, first)
+        _mix(queries, values.states[_place(values, first)], following, first, start, end, scores)

@@ -11,12 +11,12 @@ from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REG
 from .vectors import (
     butterfly,
     filled,
-    fold,
     largest,
     load,
     load_bytes,
     maximum,
-    prefetch,
+    pair_sums,
+    prefetch_far,
     rounded,
     store,
     total,
@@ -28,7 +28,7 @@ from .weights import GROUP, LINE, PLANES, TILE, Matrices
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
-LEAD = 1024  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
+LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 
 
 class Activations(NamedTuple):
@@ -58,7 +58,8 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
             values = butterfly(values)
         peaks = maximum(values, 0.0 - values)
         if ADDS_PAIRS_IN_16_BITS:  # Then the sum of two neighbouring inputs must fit in int8 too.
-            peaks = maximum(peaks, fold(values, 0.0 - values, 1))
+            pairs = pair_sums(values)
+            peaks = maximum(peaks, maximum(pairs, 0.0 - pairs))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
         block, slot = row // BLOCK, group * BLOCK + row % BLOCK
@@ -86,7 +87,7 @@ def _product(rows: int, bits: int) -> Any:
     def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
-            prefetch(planes, (plane, 0, 0, 0, 0, ahead + line))
+            prefetch_far(planes, (plane, 0, 0, 0, 0, ahead + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
         unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 

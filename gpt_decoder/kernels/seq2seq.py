@@ -91,5 +91,8 @@ class Seq2Seq:
         outputs = self.encoder.run(embedded, positions, rows, range(len(rows)), lengths, own.cache)
         cross = Blocks(config, config.num_hidden_layers, lengths, causal=False)
         blocks, one_token = cross.tables[rows, 0, positions // LANES], cross.states[0, ..., 0, :]
-        cross.states[blocks, ..., positions % LANES, :] = outputs[:, : one_token.size].reshape(-1, *one_token.shape)
+        keys, values = np.moveaxis(outputs[:, : one_token.size].reshape(-1, *one_token.shape), 2, 0)
+        transposed = cross.states.reshape(*cross.states.shape[:-2], config.head_dim, LANES)  # See attention.Pages.
+        transposed[blocks, :, 0, :, :, positions % LANES] = keys
+        cross.states[blocks, :, 1, :, positions % LANES, :] = values
         return cross

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..model.positions import rotary_frequencies
-from .attention import LANES
+from .attention import LANES, QUERIES
 from .compiling import compile_once
 from .elementwise import ACTIVATIONS
 from .matmul import empty_activations
@@ -112,9 +112,8 @@ class Stack:
         hidden = embedded * config.embedding_multiplier
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
-        group_heads = model.heads // model.key_value_heads
         longest = round_up((max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES, 256)
-        sizes = (count, self.inputs, self.outputs, (self.threads, group_heads, longest))
+        sizes = (count, self.inputs, self.outputs, (self.threads, QUERIES, longest))
         # The key holds the thread, because two threads may run this stack at once and must not share buffers.
         buffers = _reused_buffers(threading.get_ident(), sizes) if count <= REUSED_ROWS else _new_buffers(*sizes)
         rotations = self._rotations(positions, text_lengths, sequences)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .attention import LANES, Pages, attend
+from .attention import LANES, QUERIES, Pages, Query, attend
 from .compiling import inlined, kernel
 from .elementwise import activate, add_scaled, normalise, rotate, round_to_int8
 from .matmul import Activations, multiply, quantise
@@ -37,7 +37,7 @@ class Model(NamedTuple):
 
 
 class Cache(NamedTuple):
-    """Blocks of keys and values: [blocks, layers in a block, 2 (key, value), key/value heads, LANES, head_dim]."""
+    """Blocks of keys and values: [blocks, layers in a block, 2 (key, value), key/value heads, LANES * head_dim]."""
 
     states: int  # The address of the keys and values.
     scales: int  # The address of their float32 scales if they are int8, and otherwise 0.
@@ -61,14 +61,14 @@ class Batch(NamedTuple):
     wide: Any  # The outputs of the latest matrix product.
     floats: Any  # The inputs of the next matrix product.
     quantised: Activations  # The same inputs, in int8.
-    scores: Any  # [threads, query heads for one key/value head, longest sequence]
+    scores: Any  # [threads, QUERIES, longest sequence]
 
 
 @inlined
 def _pages(model: Model, cache: Cache, sequence: int, layer: int, kind: int, head: int, dtype: Any) -> Pages:
     pages = cache.block_layers * 2 * model.key_value_heads
     return Pages(
-        array_at(cache.states, (1, pages, LANES, model.head_dim), dtype),
+        array_at(cache.states, (1, pages, LANES * model.head_dim), dtype),
         array_at(cache.scales, (int(cache.scales != 0), pages, LANES), np.float32),
         cache.tables[sequence, cache.places[layer, 0]],
         (cache.places[layer, 1] * 2 + kind) * model.key_value_heads + head,
@@ -76,57 +76,73 @@ def _pages(model: Model, cache: Cache, sequence: int, layer: int, kind: int, hea
 
 
 @kernel
-def _write_cache(model: Model, batch: Batch, layer: int, token: int) -> None:
-    """Apply RoPE to the token's queries and keys, and write its keys and values to the cache."""
+def _write_cache(model: Model, batch: Batch, layer: int, token: int, head: int) -> None:
+    """Apply RoPE to one key of the token and to the queries that read it. Write the key and its value to the cache."""
     shape, norms = (model.heads + 2 * model.key_value_heads, model.head_dim), model.weights.head_norms
     heads = array_at(batch.wide[token].ctypes.data, shape, np.float32)
-    for head in range(model.heads + model.key_value_heads):
+    group_heads = model.heads // model.key_value_heads
+    for member in range(group_heads + 1):
+        is_key = member == group_heads
+        vector = heads[model.heads + head if is_key else head * group_heads + member]
         if len(norms):
-            normalise(heads[head], norms[layer, int(head >= model.heads)], False, model.eps, heads[head])
+            normalise(vector, norms[layer, int(is_key)], False, model.eps, vector)
         if model.rotation_kinds[layer] >= 0:
-            rotate(heads[head], batch.rotations[token, model.rotation_kinds[layer]])
+            rotate(vector, batch.rotations[token, model.rotation_kinds[layer]])
     entry, slot = divmod(batch.positions[token], LANES)
     for kind in range(2):
-        for head in range(model.key_value_heads):
-            new = heads[model.heads + kind * model.key_value_heads + head]
-            floats = _pages(model, batch.own, batch.sequences[token], layer, kind, head, np.float32)
-            place = (floats.table[entry], floats.page, slot)
-            if batch.own.scales:
-                rounded = _pages(model, batch.own, batch.sequences[token], layer, kind, head, np.int8)
-                rounded.scales[place] = round_to_int8(new, rounded.states[place])
-            else:
-                target = floats.states[place]
-                for index in range(model.head_dim):
-                    target[index] = new[index]
+        new = heads[model.heads + kind * model.key_value_heads + head]
+        start, stride = (slot * model.head_dim, 1) if kind else (slot, LANES)  # Keys are transposed.
+        floats = _pages(model, batch.own, batch.sequences[token], layer, kind, head, np.float32)
+        block, page = floats.table[entry], floats.page
+        if batch.own.scales:
+            rounded = _pages(model, batch.own, batch.sequences[token], layer, kind, head, np.int8)
+            rounded.scales[block, page, slot] = round_to_int8(new, rounded.states[block, page, start::stride])
+        else:
+            target = floats.states[block, page]
+            for index in range(model.head_dim):
+                target[np.uint64(start + index * stride)] = new[index]
 
 
 @inlined
-def _attend_as(
-    model: Model, batch: Batch, cache: Cache, layer: int, token: int, head: int, scores: Any, dtype: Any
-) -> None:
-    sequence, window = batch.sequences[token], model.windows[layer]
-    # The causal mask: nothing after the token's own position is read.
-    end = cache.lengths[sequence] if len(cache.lengths) else batch.positions[token] + 1
-    shape = (model.key_value_heads, model.heads // model.key_value_heads, model.head_dim)
-    attend(
-        array_at(batch.wide[token].ctypes.data, shape, np.float32)[head],
-        _pages(model, cache, sequence, layer, 0, head, dtype),
-        _pages(model, cache, sequence, layer, 1, head, dtype),
-        max(0, end - window) if window else 0,
-        end,
-        model.attention_scale,
-        scores,
-        array_at(batch.floats[token].ctypes.data, shape, np.float32)[head],
-    )
+def _query(model: Model, batch: Batch, cache: Cache, layer: int, head: int, number: int) -> Query:
+    """The queries that read one key/value head are numbered token by token."""
+    group_heads, window = model.heads // model.key_value_heads, model.windows[layer]
+    token, member = divmod(number, group_heads)
+    # The causal mask: nothing after the token's own position is seen.
+    end = cache.lengths[batch.sequences[token]] if len(cache.lengths) else batch.positions[token] + 1
+    shape, row = (model.heads, model.head_dim), head * group_heads + member
+    vector = array_at(batch.wide[token].ctypes.data, shape, np.float32)[row]
+    output = array_at(batch.floats[token].ctypes.data, shape, np.float32)[row]
+    return Query(vector, output, max(0, end - window) if window else 0, end)
+
+
+@inlined
+def _attend_as(model: Model, batch: Batch, cache: Cache, layer: int, task: int, scores: Any, dtype: Any) -> None:
+    """A task is one key/value head, for QUERIES tokens. Those of the same sequence attend together."""
+    tokens, group_heads = len(batch.hidden), model.heads // model.key_value_heads
+    head, part = divmod(task, -(-tokens // QUERIES))  # We go head by head, so that the keys stay in the CPU's cache.
+    first, end = part * QUERIES * group_heads, min((part + 1) * QUERIES, tokens) * group_heads
+    while first < end:
+        sequence, last = batch.sequences[first // group_heads], min(first + QUERIES, end) - 1
+        while batch.sequences[last // group_heads] != sequence:
+            last -= 1
+        queries = (  # If there are too few, the last one is repeated.
+            _query(model, batch, cache, layer, head, first),
+            _query(model, batch, cache, layer, head, min(first + 1, last)),
+            _query(model, batch, cache, layer, head, min(first + 2, last)),
+            _query(model, batch, cache, layer, head, last),
+        )
+        keys = _pages(model, cache, sequence, layer, 0, head, dtype)
+        attend(queries, keys, _pages(model, cache, sequence, layer, 1, head, dtype), model.attention_scale, scores)
+        first = last + 1
 
 
 @kernel
 def _attend(model: Model, batch: Batch, cache: Cache, layer: int, task: int, thread: int) -> None:
-    head, token = divmod(task, len(batch.hidden))  # We go head by head, so that the keys stay in the CPU's cache.
     if cache.scales:
-        _attend_as(model, batch, cache, layer, token, head, batch.scores[thread], np.int8)
+        _attend_as(model, batch, cache, layer, task, batch.scores[thread], np.int8)
     else:
-        _attend_as(model, batch, cache, layer, token, head, batch.scores[thread], np.float32)
+        _attend_as(model, batch, cache, layer, task, batch.scores[thread], np.float32)
 
 
 @kernel
@@ -183,13 +199,15 @@ def _run_task(model: Model, batch: Batch, layer: int, phase: int, task: int, tas
         multiply(_matrices_of(model.weights, phase), index, batch.quantised, outputs, task, tasks)
     elif phase in (ATTEND, CROSS_ATTEND):
         _attend(model, batch, batch.own if phase == ATTEND else batch.cross, layer, task, thread)
+    elif phase == WRITE_CACHE:
+        count = len(batch.hidden) * model.key_value_heads
+        for index in range(count * task // tasks, count * (task + 1) // tasks):
+            head, token = divmod(index, len(batch.hidden))
+            _write_cache(model, batch, layer, token, head)
     else:
         rows = len(batch.wanted) if phase == FINAL_NORM else len(batch.hidden)
         for row in range(rows * task // tasks, rows * (task + 1) // tasks):
-            if phase == WRITE_CACHE:
-                _write_cache(model, batch, layer, row)
-            else:
-                _prepare_input(model, batch, layer, phase, row)
+            _prepare_input(model, batch, layer, phase, row)
 
 
 @inlined
@@ -198,13 +216,13 @@ def _task_count(model: Model, batch: Batch, phase: int) -> int:
     if not tokens or (CROSS_NORM <= phase <= CROSS_OUTPUT and not len(batch.cross.tables)):
         return 0
     if phase in (ATTEND, CROSS_ATTEND):
-        return tokens * model.key_value_heads
+        return -(-tokens // QUERIES) * model.key_value_heads
     if phase == HEAD:
         return 16 * threads
     if _multiplies(phase):
         # Memory is fastest on long runs of weights. With many tokens, smaller tasks balance the threads better.
         return threads if tokens < 16 else 3 * threads
-    return min(tokens, threads)
+    return threads if phase == WRITE_CACHE else min(tokens, threads)
 
 
 def step(model: Model, batch: Batch, counters: Any, thread: int) -> bool:

@@ -102,23 +102,6 @@ maximum = _binary(lambda builder, left, right: builder.select(builder.fcmp_order
 minimum = _binary(lambda builder, left, right: builder.select(builder.fcmp_ordered("<", left, right), left, right))
 
 
-@intrinsic(prefer_literal=True)
-def fold(typing: Any, left: Any, right: Any, span: Any) -> Any:
-    """Add the lanes that are `span` apart, which halves each vector, and interleave the two in runs of `span`.
-
-    With a span of 2:  a b c d  and  A B C D  give  a+c b+d A+C B+D.
-    """
-    apart, count = span.literal_value, left.lanes
-    firsts = [lane - apart + count if lane & apart else lane for lane in range(count)]
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fadd(
-            *(pick(builder, arguments[0], arguments[1], (lane + gap for lane in firsts)) for gap in (0, apart))
-        )
-
-    return left(left, right, span), generate
-
-
 def unary(emit: Callable[..., Any], result: Any = None) -> Any:
     @intrinsic
     def operation(typing: Any, vector: Any) -> Any:
@@ -146,6 +129,10 @@ def _butterfly(builder: Any, vector: Any) -> Any:
     return pick(builder, builder.fadd(evens, odds), builder.fsub(evens, odds), range(vector.type.count))
 
 
+def _add_neighbour(builder: Any, vector: Any) -> Any:
+    return builder.fadd(vector, pick(builder, vector, vector, (lane ^ 1 for lane in range(vector.type.count))))
+
+
 def _power_of_two(builder: Any, exponents: Any) -> Any:
     integers = ir.VectorType(INT32, exponents.type.count)
     biased = builder.add(builder.fptosi(exponents, integers), ir.Constant(integers, 127))
@@ -154,6 +141,7 @@ def _power_of_two(builder: Any, exponents: Any) -> Any:
 
 rounded = unary(_round)
 butterfly = unary(_butterfly)  # It gives the sums of neighbouring lanes, then their differences.
+pair_sums = unary(_add_neighbour)  # a b c d gives a+b a+b c+d c+d.
 power_of_two = unary(_power_of_two)
 total = _reduce(lambda builder, left, right: builder.fadd(left, right))
 largest = _reduce(lambda builder, left, right: builder.select(builder.fcmp_ordered(">", left, right), left, right))
@@ -254,15 +242,22 @@ def load_bytes(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return vector(array, index, lanes), generate
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start fetching array[index] from memory. An address past the end is harmless."""
+def _prefetch(locality: int) -> Any:
+    @intrinsic
+    def operation(typing: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            address = address_of(context, builder, signature, arguments, INT8)
+            call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(locality), INT32(1))
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = address_of(context, builder, signature, arguments, INT8)
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
+        return types.void(array, index), generate
 
-    return types.void(array, index), generate
+    return operation
+
+
+# prefetch(array, index) starts to fetch array[index] from memory. An address past the end is harmless.
+prefetch = _prefetch(3)
+# This stops at the CPU's second cache. The first is so small that data fetched far ahead would leave it unused.
+prefetch_far = _prefetch(2)
 
 
 @intrinsic

@@ -31,8 +31,8 @@ class FakeBackend:
         self.slots = np.zeros((size, BLOCK_TOKENS), np.int64)
         self.scheduler = Scheduler(self.forward, Allocator(self.layout, size, self.copy_block, keeps_cache))
 
-    def copy_block(self, source, target, tokens):
-        self.slots[target, :tokens] = self.slots[source, :tokens]
+    def copy_block(self, source, target):
+        self.slots[target] = self.slots[source]
 
     def forward(self, batch):
         keys = []
