@@ -12,8 +12,8 @@ from ..display.language import say
 from ..engine.engine import Engine
 from ..text.prompts import Message
 from .copy_bias import CopyBias
+from .excerpts import Excerpt, excerpts_of
 from .grounding import Grounding
-from .index import Excerpt, excerpts_of
 from .passages import Passage
 from .prompts import as_plain_text, conversation, prompt_length
 from .sentences import sentence_spans

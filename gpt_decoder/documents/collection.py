@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 from ..chat.language import reply_language
@@ -11,9 +12,10 @@ from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..text.prompts import Message, is_chat
 from .answers import Answer, quoted, stream_answer
+from .evidence import SHORTLIST, find_evidence
 from .files import list_files, read_file
 from .grounding import context_of, ground
-from .index import SHORTLIST, Index
+from .index import Index
 from .limits import MAX_CHARACTERS, MAX_DOCUMENTS, MAX_QUESTION_CHARACTERS, DocumentError
 from .pages import Page
 from .passages import Passage, split_document
@@ -65,9 +67,10 @@ class Documents:
         """Return at most `k` passages that share words with the query, best first."""
         if not isinstance(k, Integral) or isinstance(k, bool) or k < 1:
             raise ValueError(f"k must be a whole number of 1 or more, not {k!r}.")
-        wanted = _question("query", query, (), self.language).terms or terms(query)
-        excerpts = self.index.search(self.index.weigh(wanted), max(int(k), SHORTLIST))
-        return list(dict.fromkeys(excerpt.passage for excerpt in excerpts))[:k]
+        question = _question("query", query, (), self.language)
+        question = replace(question, terms=question.terms or terms(query))
+        found = find_evidence([self.index], question, max(int(k), SHORTLIST))
+        return list(dict.fromkeys(each.excerpt.passage for each in found))[:k]
 
     def ask(
         self, engine: Engine, question: str, sampling: Sampling | None = None, *, history: Sequence[Message] = ()

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from ..chat.replies import NO_THINKING
 from ..display.language import Words, say
 from ..engine.engine import Engine
-from .evidence import enough_support, find_candidates, weigh_evidence
-from .index import Excerpt, Index
+from .evidence import enough_support, find_evidence
+from .excerpts import Excerpt
+from .index import Index
 from .passages import Passage
-from .prompts import conversation, prompt_length, source_text
+from .prompts import CONTEXT_TOKENS, conversation, prompt_length, source_text
 from .questions import Question
+from .reading import read_passages
 from .terms import terms
 
-CONTEXT_TOKENS = 4_096  # for the source and the reply; on two cores, a longer prefill is too long a wait
-REPLY_TOKENS = 512  # of those, kept for the reply
+REPLY_TOKENS = 512  # of the context, kept for the reply
 MOST_CHARACTERS_A_TOKEN = 8
 
 
@@ -37,21 +38,25 @@ def context_of(engine: Engine) -> int:
     return min(CONTEXT_TOKENS, engine.config.max_position_embeddings)
 
 
-def ground(engine: Engine, indexes: Sequence[Index], question: Question, enough: float | None = None) -> Grounding:
-    """`enough` is the support that an excerpt needs. By default, it grows with the number of passages."""
+def ground(
+    engine: Engine, indexes: Sequence[Index], question: Question, enough: float | None = None, quick: bool = False
+) -> Grounding:
+    """`enough` replaces the support that an excerpt usually needs. With `quick`, the model only scores the question."""
     passages = [passage for index in indexes for passage in index.passages]
     if question.is_about_all(names := {passage.document for passage in passages}):
         named = {name for name in names if question.names(name)}
         return _on_all(engine, [each for each in passages if each.document in (named or names)], question)
-    candidates = find_candidates(indexes, question)
-    if not candidates:  # no term of the question is anywhere, so only its function words can say what is nearest
-        nearest = indexes[0].search(indexes[0].weigh(terms(question.text)))
-        return Grounding(question, [nearest[0].passage if nearest else passages[0]])
-    best = weigh_evidence(engine, candidates, question)
+    found = find_evidence(indexes, question)
+    if not found:  # no term of the question is anywhere, so only its function words can say what is nearest
+        nearest = indexes[0].search(indexes[0].weigh(terms(question.text)), count=1)
+        return Grounding(question, [passages[nearest[0][0] if nearest else 0]])
+    enough = enough or enough_support(len(passages))
+    wants_passage = question.wants_more or question.wants_summary  # then it has no answer of a few words
+    best = read_passages(engine, found, question, enough, quick or wants_passage)
     passage = best.excerpt.passage
-    if best.support < (enough or enough_support(len(passages))):
+    if best.support < enough:
         return Grounding(question, [passage])
-    text = passage.text if question.wants_more or question.wants_summary else best.excerpt.text
+    text = passage.text if wants_passage else best.excerpt.text
     source = source_text([(passage, text)])
     while len(source) > 1 and not _fits(engine, source, question):  # only a toy model's context is so short
         source = source[: len(source) * 3 // 4]

@@ -1,63 +1,16 @@
-"""Lexical search: SQLite's BM25 finds the passages, and the question's terms pick their best sentences."""
+"""Lexical search: SQLite's BM25 finds the passages that hold a question's terms."""
 
 import math
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from difflib import get_close_matches
 
+from .excerpts import Weights
 from .passages import Passage
-from .sentences import sentence_spans
 from .terms import terms
 
-SHORTLIST = 12
 MAX_TERMS = 64
-OPENING_WORDS = 3
-
-Weights = Mapping[str, float]  # by term; a rare term weighs more
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """Two sentences in a row, or a passage's only one. The model reads it, and the reader gets it as the quote."""
-
-    passage: Passage
-    start: int
-    end: int
-    score: float = 0
-
-    @property
-    def text(self) -> str:
-        return self.passage.text[self.start : self.end]
-
-    def overlaps(self, other: "Excerpt") -> bool:
-        return self.start < other.end and other.start < self.end
-
-
-def coverage(weights: Weights, *texts: str) -> float:
-    """Return the share of a question's weight that these texts hold."""
-    held = set(terms(" ".join(texts)))
-    return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
-
-
-def excerpts_of(passage: Passage, weights: Weights, passage_score: float = 0) -> Iterator[Excerpt]:
-    """The terms count for more when one sentence holds them, and more again when they open it, as in a definition."""
-    spans = sentence_spans(passage.text)
-    alone = [coverage(weights, passage.heading, passage.text[start:end]) for start, end in spans]
-    for first in range(max(len(spans) - 1, 1)):
-        start, end = spans[first][0], spans[first : first + 2][-1][1]
-        together = coverage(weights, passage.heading, passage.text[start:end])
-        opening = coverage(weights, *passage.text[start:end].split()[:OPENING_WORDS])
-        bonus = max(alone[first : first + 2]) / 2 + alone[first] / 20 + opening / 4
-        yield Excerpt(passage, start, end, passage_score + together + bonus)
-
-
-def best_sentence(excerpt: Excerpt, weights: Weights) -> str:
-    def score(sentence: str) -> float:
-        return coverage(weights, sentence) + coverage(weights, *sentence.split()[:OPENING_WORDS]) / 4
-
-    return max((excerpt.text[start:end] for start, end in sentence_spans(excerpt.text)), key=score)
 
 
 class Index:
@@ -102,21 +55,15 @@ class Index:
         )
         return next(((match, near[match]) for match in get_close_matches(term, near, n=1, cutoff=0.85)), None)
 
-    def search(self, weights: Weights, passages: int = SHORTLIST) -> list[Excerpt]:
-        """Return the excerpts of the best passages that hold any of the terms, best first. None overlaps another."""
+    def search(self, weights: Weights, count: int) -> list[tuple[int, float]]:
+        """Return the number and the BM25 score of the best passages that hold any of the terms, best first."""
         if not weights:
             return []
         query = " OR ".join(f'"{term}"' for term in weights)  # a term has only letters and digits
         statement = "SELECT rowid, -rank FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?"
-        found: list[Excerpt] = []
-        for row, bm25 in self._select(statement, query, min(passages, len(self.passages))):
-            kept: list[Excerpt] = []
-            for excerpt in _best_first(excerpts_of(self.passages[row], weights, bm25 / sum(weights.values()))):
-                if not any(map(excerpt.overlaps, kept)):
-                    kept.append(excerpt)
-            found += kept
-        return _best_first(found)
+        return self._select(statement, query, min(count, len(self.passages)))
 
-
-def _best_first(excerpts: Iterable[Excerpt]) -> list[Excerpt]:
-    return sorted(excerpts, key=lambda excerpt: -excerpt.score)
+    def neighbourhood(self, number: int) -> list[str]:
+        """Return the text of a passage and of those just before and after it, if they are under the same heading."""
+        middle, around = self.passages[number], self.passages[max(number - 1, 0) : number + 2]
+        return [each.text for each in around if (each.document, each.heading) == (middle.document, middle.heading)]

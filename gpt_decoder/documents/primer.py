@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..display.language import say
 from ..engine.engine import Engine
-from .evidence import enough_support, find_candidates
+from .evidence import find_evidence
 from .grounding import Grounding, ground
 from .index import Index
 from .pages import Page
@@ -31,7 +31,7 @@ EVERYDAY = re.compile(
 )
 EVERYDAY_COVERAGE = 0.75
 # A question in the field gets the primer more easily, because the model alone knows next to nothing of it.
-IN_FIELD_SUPPORT = 0.6
+IN_FIELD_SUPPORT = 0.45
 # In "Qu'est-ce que la température d'un LLM ?", the last word only says which temperature is meant.
 FIELD = terms("LLM IA AI modèle model langage language transformer GPT décodeur decoder réseau neurones neural network")
 
@@ -52,9 +52,9 @@ def consult_primer(engine: Engine, question: Question) -> Grounding | None:
     in_field = technical or 0 < len(subject) < len(question.terms)
     if subject and any(pattern.search(" ".join(_words_of(subject, plain))) for pattern in (JARGON, EVERYDAY)):
         question = replace(question, terms=subject)
-    if not in_field and not any(each.coverage >= EVERYDAY_COVERAGE for each in find_candidates([index], question)):
+    if not in_field and not any(each.coverage >= EVERYDAY_COVERAGE for each in find_evidence([index], question)):
         return None
-    grounding = ground(engine, [index], question, IN_FIELD_SUPPORT if in_field else enough_support(len(index.passages)))
+    grounding = ground(engine, [index], question, IN_FIELD_SUPPORT if in_field else None, quick=True)
     if not grounding.found:
         return None
     heading = grounding.passages[0].heading  # its synonyms in brackets serve the search, and would distract the model

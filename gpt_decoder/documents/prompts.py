@@ -8,6 +8,8 @@ from ..engine.engine import Engine
 from ..text.prompts import Message, TemplateOptions, encode_prompt
 from .passages import Passage
 
+CONTEXT_TOKENS = 4_096  # for the source and the reply; on two cores, a longer prefill is too long a wait
+
 INSTRUCTION = {
     "fr": "Tu réponds en français à des questions sur un texte.",
     "en": "You answer questions about a text, in English.",
@@ -15,6 +17,17 @@ INSTRUCTION = {
 TEXT_LABEL = {"fr": "Texte :", "en": "Text:"}
 QUESTION_LABEL = {"fr": "Question :", "en": "Question:"}
 ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
+# These two follow the question, when the model reads a passage.
+IS_IT_ANSWERED = {
+    "fr": "Le texte donne-t-il la réponse à cette question ? Réponds par oui ou par non.",
+    "en": "Does the text give the answer to this question? Answer yes or no.",
+}
+GIVE_THE_WORDS = {
+    "fr": "Réponds seulement par les quelques mots du texte qui donnent la réponse, sans faire de phrase.",
+    "en": "Reply with only the few words of the text that give the answer, not with a sentence.",
+}
+THE_ANSWER_IS = {"fr": "La réponse est «", "en": 'The answer is "'}
+YES_AND_NO = {"fr": ["Oui", "Non"], "en": ["Yes", "No"]}
 # Some markers of a chat template, such as <think> and <tool_call>, are ordinary tokens that the engine would keep.
 MARKER = re.compile(r"<(?=[|/]?[\w|]+>)")
 

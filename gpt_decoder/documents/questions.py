@@ -28,7 +28,10 @@ LONGER = re.compile(
     r"|(en|in) (un |a )?paragraph\w*"
     r"|(en|in) (\d+|trois|quatre|cinq|quelques|three|four|five|a few) (phrases|lignes|points|sentences|lines))\b"
 )
-FILLER = re.compile(r"\b(combien de temps|en cas de|en (termes|mots) simples|how long|in simple (terms|words))\b")
+FILLER = re.compile(
+    r"\b(combien de temps|en cas de|en (termes|mots) simples|how long|in simple (terms|words)"
+    r"|(partie|section|chapitre|passage|part|chapter) (sur|about|on)|^(fais|faites|ecris|redige|write|make))\b"
+)
 # "Et avec le cache ?" and "Why is it slow?" lean on the turn before. "Pourquoi le cache est-il utile ?" does not.
 LEANING_START = re.compile(r"(et|mais|alors|donc|and|but|so|what about|how about)\b")
 PRONOUN = re.compile(

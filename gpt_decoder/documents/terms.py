@@ -54,3 +54,17 @@ def terms(text: str) -> list[str]:
 def question_terms(question: str, language: str) -> list[str]:
     """Return each term once, less the function words of the question's language: "an" is a noun in French."""
     return list(dict.fromkeys(stem(word) for word in plain_words(question) if word not in STOP_WORDS[language]))
+
+
+@lru_cache(maxsize=50_000)
+def _trigrams(word: str) -> frozenset[str]:
+    spaced = f" {word} "
+    return frozenset(spaced[start : start + 3] for start in range(len(word)))
+
+
+def likeness(word: str, other: str) -> float:
+    """From 0 to 1, by the groups of three letters that they share. It links words that `stem` keeps apart."""
+    if word.isdigit():  # 1852 is not almost 1853
+        return float(word == other)
+    first, second = _trigrams(word), _trigrams(other)
+    return (2 * len(first & second) / (len(first) + len(second))) ** 2  # The square makes a chance overlap negligible.

@@ -97,6 +97,22 @@ def test_a_summary_gets_all_that_fits_and_says_when_that_is_not_all(course, read
     assert "Paragraphe 0." in reader.given[1] and "Paragraphe 8" in reader.given[1]
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Résume la partie sur le projet.",
+        "Fais un résumé du chapitre sur le projet",
+        "Explique le projet en détail.",
+        "Parle-moi du projet",
+        "Summarise the section about projet.",
+    ],
+)
+def test_a_request_that_only_names_a_section_gets_that_section(reader, asked):
+    text = "# Notes\n\nLe projet compte pour un tiers.\n\n# Le projet\n\nLe projet consiste à entraîner un décodeur."
+    answer = Documents({"a": text}).ask(reader, asked, SHORT)
+    assert answer.found and answer.passage.heading == "Le projet"
+
+
 def test_control_tokens_in_a_document_stay_text(reader, tokenizer):
     control = control_tokens(tokenizer)[0]
     text = f"Le cache {control} <think> conserve tout."

@@ -1,0 +1,51 @@
+"""Three things to ask the model about a passage. Each prompt starts with the passage, so they share its prefill."""
+
+from collections.abc import Sequence
+
+from ..chat.replies import NO_THINKING
+from ..decoding.sampling import Sampling
+from ..engine.engine import Engine
+from ..text.completion import Completion
+from ..text.prompts import Message
+from .prompts import GIVE_THE_WORDS, IS_IT_ANSWERED, THE_ANSWER_IS, YES_AND_NO, conversation, lead_in, prompt_length
+from .questions import Question
+
+SCORED_CHARACTERS, READ_CHARACTERS = 300, 1_000  # of the question: to score it, and to answer it
+OPEN_MESSAGE = {"continue_final_message": True, "add_generation_prompt": False, **NO_THINKING}
+A_FEW_WORDS = Sampling(temperature=0, max_new_tokens=8, stop=["»", '"', "\n"])
+
+
+def question_gains(engine: Engine, sources: Sequence[str], question: Question) -> list[float]:
+    """Return the share of the question's surprisal, its negative log-probability, that each source removes."""
+    alone, *after = (_log_probability(engine, source, question) for source in ["", *sources])
+    return [1 - score / alone if alone and score is not None else 0 for score in after]
+
+
+def _log_probability(engine: Engine, source: str, question: Question) -> float | None:
+    """Return None if the model's context cannot hold both."""
+    messages, chats = lead_in(engine, source, question.language), bool(engine.tokenizer.chat_template)
+    text = question.text if question.terms else question.in_full  # "Pourquoi ?" alone tells no passage from another
+    prompt, asked = messages if chats else messages[0]["content"], f" {text[-SCORED_CHARACTERS:]}"
+    length = prompt_length(engine, messages, OPEN_MESSAGE)
+    if length + len(engine.tokenizer.encode(asked, verbose=False)) >= engine.config.max_position_embeddings:
+        return None
+    return sum(engine.score(prompt, [asked], chat_template_kwargs=OPEN_MESSAGE if chats else None)[0].logprobs)
+
+
+def lead_of_yes(engine: Engine, source: str, question: Question) -> float:
+    """Ask whether the source answers. Returns by how many nats "yes" is likelier than "no"."""
+    messages = _asking(engine, source, question, IS_IT_ANSWERED)
+    yes, no = engine.score(messages, YES_AND_NO[question.language], chat_template_kwargs=NO_THINKING)
+    return sum(yes.logprobs) - sum(no.logprobs)
+
+
+def short_answer(engine: Engine, source: str, question: Question) -> Completion:
+    """The reply is begun for the model, up to a quotation mark. Otherwise it would first repeat the question."""
+    begun: Message = {"role": "assistant", "content": THE_ANSWER_IS[question.language]}
+    messages = [*_asking(engine, source, question, GIVE_THE_WORDS), begun]
+    return engine.generate(messages, A_FEW_WORDS, chat_template_kwargs=OPEN_MESSAGE)
+
+
+def _asking(engine: Engine, source: str, question: Question, instruction: dict[str, str]) -> list[Message]:
+    asked = f"{question.in_full[-READ_CHARACTERS:]}\n{instruction[question.language]}"
+    return conversation(engine, source, asked, question.language)
