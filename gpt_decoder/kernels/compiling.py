@@ -44,6 +44,7 @@ DOT_PRODUCT = next(iter(instruction_paths()))
 HAS_AMX = DOT_PRODUCT == "amx-int8"
 HAS_WIDE_REGISTERS = DOT_PRODUCT in ("amx-int8", "avx512vnni", "avx512bw")  # With few rows, AMX's CPUs use VNNI.
 ADDS_PAIRS_IN_16_BITS = DOT_PRODUCT in ("avx512bw", "avx2")  # This is how x86 multiplies bytes when it has no VNNI.
+IS_ZEN_5 = "+sse4a" in FEATURES and "+avxvnni" in FEATURES  # Only AMD has the first, and the second came with Zen 5.
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}

@@ -7,7 +7,7 @@ import torch
 
 from . import amx
 from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
-from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
+from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, IS_ZEN_5, inlined, kernel
 from .vectors import (
     butterfly,
     filled,
@@ -17,6 +17,7 @@ from .vectors import (
     maximum,
     pair_sums,
     prefetch_far,
+    prefetch_once,
     rounded,
     store,
     total,
@@ -28,7 +29,9 @@ from .weights import GROUP, LINE, PLANES, TILE, Matrices
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
-LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
+# A thread prefetches the weights LEAD bytes ahead of its arithmetic, in each plane. On Zen 5 it pays to keep them out of
+# the CPU's larger caches, where Python's own code and data then survive from one step to the next.
+LEAD, _prefetch_stream = (768, prefetch_once) if IS_ZEN_5 else (2048, prefetch_far)
 
 
 class Activations(NamedTuple):
@@ -84,10 +87,15 @@ def _product(rows: int, bits: int) -> Any:
             sums[chain] = dot_nibbles(values, (first + GROUP // 2,), high_nibbles(weights), sums[chain])
 
     @inlined
-    def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
+    def add_plane(
+        plane: int, planes: Any, start: int, ahead: int, once: bool, values: Any, column: int, sums: Any
+    ) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
-            prefetch_far(planes, (plane, 0, 0, 0, 0, ahead + line))
+            if once:
+                _prefetch_stream(planes, (plane, 0, 0, 0, 0, ahead + line))
+            else:
+                prefetch_far(planes, (plane, 0, 0, 0, 0, ahead + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
         unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 
@@ -110,7 +118,17 @@ def _product(rows: int, bits: int) -> Any:
             sums = vectors(sum_count, filled(0, TILE))
             for lap in range(laps):
                 unrolled(
-                    PLANES, add_plane, (planes, start, ahead, values, group * BLOCK * GROUP + lap * 4 * PLANES, sums)
+                    PLANES,
+                    add_plane,
+                    (
+                        planes,
+                        start,
+                        ahead,
+                        len(outputs) <= ROWS,
+                        values,
+                        group * BLOCK * GROUP + lap * 4 * PLANES,
+                        sums,
+                    ),
                 )
                 start, ahead = start + 4 * TILE, ahead + pace
             unrolled(rows, add_group, (sums, inputs, block, group * BLOCK, load(scales, (group, 0), TILE), results))

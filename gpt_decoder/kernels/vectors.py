@@ -258,6 +258,8 @@ def _prefetch(locality: int) -> Any:
 prefetch = _prefetch(3)
 # This stops at the CPU's second cache. The first is so small that data fetched far ahead would leave it unused.
 prefetch_far = _prefetch(2)
+# This tells the CPU that the data is read only once, so that it does not push other data out of the caches.
+prefetch_once = _prefetch(0)
 
 
 @intrinsic
