@@ -23,8 +23,9 @@ class Stage(NamedTuple):
 
 def _each_row(function: Callable[[filters.Scores, Sequence[int]], filters.Scores]) -> Filter:
     def apply(scores: np.ndarray, histories: Histories) -> np.ndarray:
-        rows = [function(row, history) for row, history in zip(scores, histories, strict=True)]
-        return rows[0][None] if len(rows) == 1 else np.stack(rows)
+        if len(histories) == 1:  # Stacking would copy the scores.
+            return function(scores[0], histories[0])[None]
+        return np.stack([function(row, history) for row, history in zip(scores, histories, strict=True)])
 
     return apply
 

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
@@ -57,6 +57,7 @@ class Engine:
         self.config, self.tokenizer, self.path = backend.config, tokenizer, backend.path
         self.end_tokens = end_tokens_of(self.config, backend.generation_config, tokenizer)
         self.files: ModelFiles | None = None  # Only from_pretrained sets this.
+        self._token_text = lru_cache(maxsize=None)(partial(token_text, tokenizer))
         self._grammar_tokenizer: Any = None
         self._calls = itertools.count(1)
 
@@ -189,7 +190,7 @@ class Engine:
     ) -> list[Run]:
         """`candidates` and `allowed` say how many tokens each step records; see CandidateCount."""
         recorded = CandidateCount(candidates, allowed)
-        runs, scope, text_of = [], self._cache_scope(), partial(token_text, self.tokenizer)
+        runs, scope, text_of = [], self._cache_scope(), self._token_text
         for index, (prompt, given) in enumerate(jobs):
             sampling = sampling_or_default(given)
             if index == 0 or prompt is not jobs[index - 1][0]:  # Many samples of one prompt encode it once.
@@ -216,7 +217,7 @@ class Engine:
             tokens = encode_continuation(self.tokenizer, continuation, context, self.config.vocab_size, room)
             sampling = Sampling(max_new_tokens=len(tokens))
             self._check_fits(len(token_ids), sampling)
-            scorer = Scorer(token_ids, tokens, partial(token_text, self.tokenizer), candidates)
+            scorer = Scorer(token_ids, tokens, self._token_text, candidates)
             runs.append(Run(self.scheduler, sampling, scorer, (), TextStream(self.tokenizer, context, ()), scope))
         return runs
 

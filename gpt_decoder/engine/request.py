@@ -61,7 +61,8 @@ class Request:
 
     @property
     def finished(self) -> bool:
-        return bool(self.steps and self.steps[-1].finish_reason)
+        steps = self.state.steps
+        return bool(steps and steps[-1].finish_reason)
 
     @property
     def active(self) -> bool:

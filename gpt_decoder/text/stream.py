@@ -32,7 +32,6 @@ class _Plain:
 
 # What was decoded is remembered for each tokenizer. The keys are weak references, so it is freed with the tokenizer.
 _texts_alone: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
-_texts_in_the_middle: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
 
 
 def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
@@ -113,10 +112,5 @@ def token_labels(start: TextStream, token_ids: Sequence[int]) -> list[str]:
 
 def token_text(tokenizer: Any, token_id: int) -> str:
     """Return the text of one token, as it would be in the middle of a text. A part of a character gives U+FFFD."""
-    known = _texts_in_the_middle.setdefault(tokenizer, {})
-    if token_id not in known:
-        added = token_bytes(tokenizer, token_id, previous=token_id)
-        known[token_id] = (
-            decode(tokenizer, [token_id], special=True) if added is None else added.decode(errors="replace")
-        )
-    return known[token_id]
+    added = token_bytes(tokenizer, token_id, previous=token_id)
+    return decode(tokenizer, [token_id], special=True) if added is None else added.decode(errors="replace")
