@@ -29,8 +29,8 @@ from .weights import GROUP, LINE, PLANES, TILE, Matrices
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
-# A thread prefetches the weights LEAD bytes ahead of its arithmetic, in each plane. On Zen 5 it pays to keep them out of
-# the CPU's larger caches, where Python's own code and data then survive from one step to the next.
+# A thread prefetches the weights LEAD bytes ahead of its arithmetic, in each plane. On Zen 5 it pays to keep them out
+# of the CPU's larger caches, where Python's own code and data then survive from one step to the next.
 LEAD, _prefetch_stream = (768, prefetch_once) if IS_ZEN_5 else (2048, prefetch_far)
 
 
