@@ -29,9 +29,9 @@ from .weights import GROUP, LINE, PLANES, TILE, Matrices
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
-# A thread prefetches the weights LEAD bytes ahead of its arithmetic, in each plane. On Zen 5 it pays to keep them out
-# of the CPU's larger caches, where Python's own code and data then survive from one step to the next.
-LEAD, _prefetch_stream = (768, prefetch_once) if IS_ZEN_5 else (2048, prefetch_far)
+LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
+# On Zen 5, it pays to keep a single row's weights out of the larger caches, where Python's code and data then survive.
+SINGLE_LEAD, _prefetch_for_single = (768, prefetch_once) if IS_ZEN_5 else (LEAD, prefetch_far)
 
 
 class Activations(NamedTuple):
@@ -76,6 +76,7 @@ def _product(rows: int, bits: int) -> Any:
     # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
     chains = 2 if rows == 1 else 1
     sum_count, laps, offset = rows * chains, bits // 2, np.float32(BYTE_OFFSET if bits == 8 else 7.5)
+    prefetch = _prefetch_for_single if rows == 1 else prefetch_far  # A test inside the loop would make it much slower.
 
     @inlined
     def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:
@@ -87,15 +88,10 @@ def _product(rows: int, bits: int) -> Any:
             sums[chain] = dot_nibbles(values, (first + GROUP // 2,), high_nibbles(weights), sums[chain])
 
     @inlined
-    def add_plane(
-        plane: int, planes: Any, start: int, ahead: int, once: bool, values: Any, column: int, sums: Any
-    ) -> None:
+    def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
-            if once:
-                _prefetch_stream(planes, (plane, 0, 0, 0, 0, ahead + line))
-            else:
-                prefetch_far(planes, (plane, 0, 0, 0, 0, ahead + line))
+            prefetch(planes, (plane, 0, 0, 0, 0, ahead + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
         unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 
@@ -118,17 +114,7 @@ def _product(rows: int, bits: int) -> Any:
             sums = vectors(sum_count, filled(0, TILE))
             for lap in range(laps):
                 unrolled(
-                    PLANES,
-                    add_plane,
-                    (
-                        planes,
-                        start,
-                        ahead,
-                        len(outputs) <= ROWS,
-                        values,
-                        group * BLOCK * GROUP + lap * 4 * PLANES,
-                        sums,
-                    ),
+                    PLANES, add_plane, (planes, start, ahead, values, group * BLOCK * GROUP + lap * 4 * PLANES, sums)
                 )
                 start, ahead = start + 4 * TILE, ahead + pace
             unrolled(rows, add_group, (sums, inputs, block, group * BLOCK, load(scales, (group, 0), TILE), results))
@@ -175,9 +161,10 @@ def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, 
         _multiply_with_amx(matrices, layer, inputs, outputs, first_tile, end_tile)
         return
     blocks, tile_bytes = (len(outputs) + ROWS - 1) // ROWS, groups * laps * 4 * TILE
+    lead = SINGLE_LEAD if len(outputs) == 1 else LEAD
     for tile in range(first_tile, end_tile):
         for block in range(blocks):
             # With several blocks, each of them prefetches a part of the next tile, so that memory is never idle.
-            ahead = tile * tile_bytes + (LEAD if blocks == 1 else tile_bytes + tile_bytes * block // blocks)
+            ahead = tile * tile_bytes + (lead if blocks == 1 else tile_bytes + tile_bytes * block // blocks)
             arguments = (matrices, layer, tile, inputs, block, ahead, 4 * TILE // blocks, outputs)
             _multiply_block(len(outputs) - block * ROWS, 2 * laps, arguments)
