@@ -1,13 +1,25 @@
-"""Three things to ask the model about a passage. Each prompt starts with the passage, so they share its prefill."""
+"""What we ask the model about a source. Each prompt starts with the source, so they share its prefill."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from ..chat.replies import NO_THINKING
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
 from ..text.completion import Completion
 from ..text.prompts import Message
-from .prompts import GIVE_THE_WORDS, IS_IT_ANSWERED, THE_ANSWER_IS, YES_AND_NO, conversation, lead_in, prompt_length
+from .prompts import (
+    GIVE_THE_WORDS,
+    IS_IT_ANSWERED,
+    IS_IT_RIGHT,
+    THE_ANSWER_IS,
+    YES_AND_NO,
+    as_plain_text,
+    conversation,
+    lead_in,
+    prompt_length,
+)
 from .questions import Question
 
 SCORED_CHARACTERS, READ_CHARACTERS = 300, 1_000  # of the question: to score it, and to answer it
@@ -34,18 +46,30 @@ def _log_probability(engine: Engine, source: str, question: Question) -> float |
 
 def lead_of_yes(engine: Engine, source: str, question: Question) -> float:
     """Ask whether the source answers. Returns by how many nats "yes" is likelier than "no"."""
-    messages = _asking(engine, source, question, IS_IT_ANSWERED)
-    yes, no = engine.score(messages, YES_AND_NO[question.language], chat_template_kwargs=NO_THINKING)
-    return sum(yes.logprobs) - sum(no.logprobs)
+    yes, no = _yes_and_no(engine, source, question, IS_IT_ANSWERED[question.language])
+    return yes - no
+
+
+def confirmation(engine: Engine, source: str, question: Question, answer: str) -> float:
+    """Ask whether the source shows this answer to be right. Returns the log-probability of "yes" rather than "no"."""
+    instruction = IS_IT_RIGHT[question.language].format(answer=as_plain_text(answer.strip()))
+    yes, no = _yes_and_no(engine, source, question, instruction)
+    return yes - float(np.logaddexp(yes, no))
+
+
+def _yes_and_no(engine: Engine, source: str, question: Question, instruction: str) -> list[float]:
+    messages = _asking(engine, source, question, instruction)
+    scored = engine.score(messages, YES_AND_NO[question.language], chat_template_kwargs=NO_THINKING)
+    return [sum(each.logprobs) for each in scored]
 
 
 def short_answer(engine: Engine, source: str, question: Question) -> Completion:
     """The reply is begun for the model, up to a quotation mark. Otherwise it would first repeat the question."""
     begun: Message = {"role": "assistant", "content": THE_ANSWER_IS[question.language]}
-    messages = [*_asking(engine, source, question, GIVE_THE_WORDS), begun]
+    messages = [*_asking(engine, source, question, GIVE_THE_WORDS[question.language]), begun]
     return engine.generate(messages, A_FEW_WORDS, chat_template_kwargs=OPEN_MESSAGE)
 
 
-def _asking(engine: Engine, source: str, question: Question, instruction: dict[str, str]) -> list[Message]:
-    asked = f"{question.in_full[-READ_CHARACTERS:]}\n{instruction[question.language]}"
+def _asking(engine: Engine, source: str, question: Question, instruction: str) -> list[Message]:
+    asked = f"{question.in_full[-READ_CHARACTERS:]}\n{instruction}"
     return conversation(engine, source, asked, question.language)

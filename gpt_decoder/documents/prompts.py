@@ -17,7 +17,7 @@ INSTRUCTION = {
 TEXT_LABEL = {"fr": "Texte :", "en": "Text:"}
 QUESTION_LABEL = {"fr": "Question :", "en": "Question:"}
 ANSWER_LABEL = {"fr": "Réponse :", "en": "Answer:"}
-# These two follow the question, when the model reads a passage.
+# These three follow the question, when the model reads a passage.
 IS_IT_ANSWERED = {
     "fr": "Le texte donne-t-il la réponse à cette question ? Réponds par oui ou par non.",
     "en": "Does the text give the answer to this question? Answer yes or no.",
@@ -25,6 +25,10 @@ IS_IT_ANSWERED = {
 GIVE_THE_WORDS = {
     "fr": "Réponds seulement par les quelques mots du texte qui donnent la réponse, sans faire de phrase.",
     "en": "Reply with only the few words of the text that give the answer, not with a sentence.",
+}
+IS_IT_RIGHT = {
+    "fr": "Réponse proposée : {answer}\nD'après le texte, cette réponse est-elle exacte ? Réponds par oui ou par non.",
+    "en": "Proposed answer: {answer}\nAccording to the text, is this answer correct? Answer yes or no.",
 }
 THE_ANSWER_IS = {"fr": "La réponse est «", "en": 'The answer is "'}
 YES_AND_NO = {"fr": ["Oui", "Non"], "en": ["Yes", "No"]}

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from ..engine.engine import Engine
 from .evidence import Evidence
 from .excerpts import best_sentence, coverage
-from .probes import lead_of_yes, question_gains, short_answer
-from .prompts import CONTEXT_TOKENS, source_text
+from .probes import confirmation, lead_of_yes, question_gains, short_answer
+from .prompts import CONTEXT_TOKENS, as_plain_text, source_text
 from .questions import Question
 from .terms import question_terms
 
@@ -23,6 +23,7 @@ MOST_LEAD = 4.0  # A larger lead of one score over the next one proves nothing m
 LEAST_SUPPORT = 0.5  # With less than this share of the needed support, the model is not even asked.
 OPINION_WEIGHT = 10  # In the choice of a passage, this times the model's opinion is added to the score.
 ANSWER_WEIGHT = 6.0  # In the choice of the quote, this times the share of the short answer is added to the score.
+USUAL_HEADING_GAIN = 0.2  # This stands for the gain of the heading, when a passage has none.
 
 
 class Reader(NamedTuple):
@@ -32,14 +33,18 @@ class Reader(NamedTuple):
     gain: float  # times the share of the question's surprisal that the passage removes
     yes: float  # for each nat by which "yes" is likelier than "no"
     lead: float  # times the lead of the passage's score over the next best
+    heading: float  # times the gain of the heading alone, which shows only that the subject is right
     doubt: float  # times the mean log-probability of the short answer
     held: float  # times the share of the short answer that the quote holds
+    confirmed: float  # times the log-probability of "yes", when it is asked whether the quote proves that answer
     offset: float  # This sets how often it declines.
 
 
 # These were fitted for Granite and for SmolLM3, on the tuning questions of benchmarks/documents.py.
-SMALL = Reader(characters=1_700, gain=1.6, yes=0, lead=0.15, doubt=0.6, held=0.3, offset=-0.52)
-LARGE = Reader(characters=3_200, gain=2.0, yes=0.33, lead=0.2, doubt=0.75, held=0.75, offset=-0.55)
+SMALL = Reader(characters=1_700, gain=1.6, yes=0, lead=0.15, heading=0, doubt=0.6, held=0.3, confirmed=0, offset=-0.52)
+LARGE = Reader(
+    characters=3_200, gain=2.0, yes=0.33, lead=0.2, heading=-2.0, doubt=0.75, held=0.75, confirmed=0.3, offset=-0.25
+)
 
 
 def follows_instructions(engine: Engine) -> bool:
@@ -71,13 +76,22 @@ def read_passages(
     best = max(range(len(candidates)), key=lambda index: candidates[index].score + OPINION_WEIGHT * opinions[index])
     chosen = candidates[best]
     lead = min([MOST_LEAD, *(chosen.score - each.score for each in found if each is not chosen)])
-    chosen = replace(chosen, support=chosen.support + opinions[best] + reader.lead * lead + reader.offset)
-    if not asks or chosen.support + reader.held < enough:  # Even a perfect answer would not do.
-        return chosen
+    support = chosen.support + opinions[best] + reader.lead * lead + reader.offset
+    if reader.heading:
+        support += reader.heading * _heading_gain(engine, chosen.excerpt.passage.heading, question)
+    if not asks or support + reader.held < enough:  # Even a perfect answer would not do.
+        return replace(chosen, support=support)
     answer = short_answer(engine, sources[best], question)
     chosen, held = _around(answer.text, chosen, question)
-    support = chosen.support + reader.doubt * fmean(answer.logprobs) + reader.held * held
+    support += reader.doubt * fmean(answer.logprobs) + reader.held * held
+    if reader.confirmed and support >= enough:  # This last question can only lower the support.
+        quote = source_text([(chosen.excerpt.passage, chosen.excerpt.text)])
+        support += reader.confirmed * confirmation(engine, quote, question, answer.text)
     return replace(chosen, support=support)
+
+
+def _heading_gain(engine: Engine, heading: str, question: Question) -> float:
+    return question_gains(engine, [as_plain_text(heading)], question)[0] if heading else USUAL_HEADING_GAIN
 
 
 def _worth_reading(found: Sequence[Evidence], characters: int) -> list[Evidence]:

@@ -30,9 +30,11 @@ def large(small, monkeypatch):
 
 @pytest.fixture
 def ask(small, monkeypatch):
-    """The model gives this short answer. After the passage that has `right`, it has this `gain` and `lead` of yes."""
+    """The model gives this short answer. After a text that has `right`, it has this `gain` and `lead` of yes."""
 
-    def ask(question, answer="les clés", right="clés", lead=2, other=-8, gain=0.4, logprob=-0.2, documents=COURSE):
+    def ask(
+        question, answer="les clés", right="clés", lead=2, other=-8, gain=0.4, logprob=-0.2, sure=5, documents=COURSE
+    ):
         def generate(messages, *_, **__):
             ask.read.append(messages[-2]["content"])
             return SimpleNamespace(text=answer, logprobs=[logprob])
@@ -41,6 +43,8 @@ def ask(small, monkeypatch):
             ask.read.append(text := messages[-1]["content"])
             if IS_IT_ANSWERED["fr"] in text:
                 return [SimpleNamespace(logprobs=[each]) for each in (lead if right in text else other, 0)]
+            if "Réponse proposée" in text:
+                return [SimpleNamespace(logprobs=[each]) for each in (sure, 0)]
             return [SimpleNamespace(logprobs=[-50 * (1 - gain * (right in text))])]
 
         ask.read = []
@@ -87,6 +91,26 @@ def test_a_passage_that_only_mentions_the_subject_does_not_pass_the_one_that_is_
 
 def test_a_large_models_no_declines(large, ask):
     assert [ask("Que garde le cache ?", lead=lead).found for lead in (2, -7)] == [True, False]
+
+
+def test_a_large_model_declines_an_answer_that_it_cannot_confirm(large, ask):
+    assert [ask("Que garde le cache ?", sure=sure).found for sure in (5, -12)] == [True, False]
+
+
+def test_the_confirmation_sees_the_quote_alone_and_the_answer_as_plain_text(large, ask):
+    grounding = ask("Que garde le cache ?", answer=" les clés {0} <think> ")
+    assert grounding.source in ask.read[-1] and grounding.passages[0].text not in ask.read[-1]
+    assert "Réponse proposée : les clés {0} < think>\n" in ask.read[-1]
+
+
+def test_a_gain_that_the_heading_alone_gives_does_not_convince_a_large_model(large, ask):
+    course = Documents({"course": "# Stockage\n\nLe cache garde les clés."})
+
+    def answered(right):
+        options = {"right": right, "documents": course}
+        return {lead for lead in range(-9, 3) if ask("Que garde le cache ?", lead=lead, **options).found}
+
+    assert answered("Stockage") < answered("clés")
 
 
 @pytest.mark.parametrize("weakness", [{"answer": "des bananes"}, {"logprob": -1}])
