@@ -17,6 +17,7 @@ NORM, QKV, WRITE_CACHE, ATTEND, GATHER, OUTPUT = range(6)
 CROSS_NORM, CROSS_QUERY, CROSS_ATTEND, CROSS_GATHER, CROSS_OUTPUT = range(6, 11)  # Only a seq2seq model has these.
 MLP_NORM, UP, ACTIVATE, DOWN = range(11, 15)
 FINAL_NORM, HEAD = range(15, 17)
+CALLERS_LAST_TASKS = 2  # The helpers leave this many tasks of the head to the thread that called the step.
 
 
 class Model(NamedTuple):
@@ -231,11 +232,14 @@ def step(model: Model, batch: Batch, counters: Any, thread: int) -> bool:
     for layer in range(layers + 1):
         for phase in range(NORM, FINAL_NORM) if layer < layers else range(FINAL_NORM, HEAD + 1):
             start, end = end, end + _task_count(model, batch, phase)
-            task = claim_task(counters, end)
+            # A helper leaves before the end. Otherwise it would need the GIL just when the caller needs it too.
+            leaves_early = thread > 0 and phase == HEAD
+            limit = end - CALLERS_LAST_TASKS if leaves_early else end
+            task = claim_task(counters, limit)
             while task >= 0:
                 _run_task(model, batch, layer, phase, task - start, end - start, thread)
                 finish_task(counters, end)
-                task = claim_task(counters, end)
-            if not wait_for_tasks(counters, end):
+                task = claim_task(counters, limit)
+            if not leaves_early and not wait_for_tasks(counters, end):
                 return False
     return True
