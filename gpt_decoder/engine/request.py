@@ -19,7 +19,7 @@ Part = TypeVar("Part")
 def _snapshot(part: Part) -> Part:
     """This is copy.copy without its general machinery, which is slow enough to be noticed at every token."""
     twin = object.__new__(type(part))
-    vars(twin).update(vars(part))
+    twin.__dict__ = part.__dict__.copy()
     return twin
 
 

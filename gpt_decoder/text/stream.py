@@ -6,7 +6,9 @@ import re
 import weakref
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+from tokenizers.decoders import ByteLevel
 
 INVALID = "\ufffd"  # This replacement mark stands for bytes that are not a character.
 
@@ -23,37 +25,55 @@ def decode(tokenizer: Any, token_ids: Sequence[int], special: bool = False) -> s
 
 
 class _Plain:
-    """Gives a tokenizer that is written in Python the two methods of a fast tokenizer that we use."""
+    """Gives a tokenizer that is written in Python the parts of a fast tokenizer that we use."""
+
+    decoder = None
 
     def __init__(self, tokenizer: Any) -> None:
         self.id_to_token = tokenizer.convert_ids_to_tokens
         self.decode = partial(tokenizer.decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
+def _backend(tokenizer: Any) -> Any:
+    return getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # transformers' decode is slower.
+
+
+class _Alone(NamedTuple):
+    """A token that was decoded by itself."""
+
+    text: str
+    added: bytes | None  # Its bytes at the start of a text. A control token has None.
+    may_change: bool = False  # Some tokenizers drop a space at the start of a text, and keep it after another token.
+
+
 # What was decoded is remembered for each tokenizer. The keys are weak references, so it is freed with the tokenizer.
-_texts_alone: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
+_known: weakref.WeakKeyDictionary[Any, dict[int, _Alone]] = weakref.WeakKeyDictionary()
+
+
+def _alone(tokenizer: Any, token_id: int) -> _Alone:
+    known = _known.setdefault(tokenizer, {})
+    if token_id not in known:
+        known[token_id] = _decode_alone(_backend(tokenizer), token_id)
+    return known[token_id]
+
+
+def _decode_alone(backend: Any, token_id: int) -> _Alone:
+    name, text = backend.id_to_token(token_id) or "", backend.decode([token_id])
+    if not text and (not name or backend.decode([token_id], skip_special_tokens=False)):
+        return _Alone(text, None)
+    if text != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
+        return _Alone(text, bytes.fromhex(fallback[1]))
+    if INVALID in text and set(name) <= BYTE_OF.keys():
+        return _Alone(text, bytes(BYTE_OF[character] for character in name))
+    return _Alone(text, text.encode(), may_change=not isinstance(backend.decoder, ByteLevel))
 
 
 def token_bytes(tokenizer: Any, token_id: int, previous: int | None) -> bytes | None:
-    """Return the bytes that a token adds to a text, or None for a control token.
-
-    They depend on the previous token, because some tokenizers drop a space at the start of a text.
-    """
-    backend = getattr(tokenizer, "backend_tokenizer", None) or _Plain(tokenizer)  # transformers' decode is slower.
-    known = _texts_alone.setdefault(tokenizer, {})
-    for each in (token_id, previous):
-        if each is not None and each not in known:
-            known[each] = backend.decode([each])
-    name, alone = backend.id_to_token(token_id) or "", known[token_id]
-    if not alone and (not name or backend.decode([token_id], skip_special_tokens=False)):
-        return None
-    if alone != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
-        return bytes.fromhex(fallback[1])
-    if INVALID in alone and set(name) <= BYTE_OF.keys():
-        return bytes(BYTE_OF[character] for character in name)
-    if previous is None:
-        return alone.encode()
-    return backend.decode([previous, token_id])[len(known[previous]) :].encode()
+    """Return the bytes that a token adds to a text after the `previous` token, or None for a control token."""
+    alone = _alone(tokenizer, token_id)
+    if previous is None or not alone.may_change:
+        return alone.added
+    return _backend(tokenizer).decode([previous, token_id])[len(_alone(tokenizer, previous).text) :].encode()
 
 
 class TextStream:
