@@ -31,7 +31,8 @@ ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of t
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 # On Zen 5, it pays to keep a single row's weights out of the larger caches, where Python's code and data then survive.
-SINGLE_LEAD, _prefetch_for_single = (768, prefetch_once) if IS_ZEN_5 else (LEAD, prefetch_far)
+SINGLE_LEAD, _prefetch_for_single = (1280, prefetch_once) if IS_ZEN_5 else (LEAD, prefetch_far)
+SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 
 class Activations(NamedTuple):
@@ -111,6 +112,8 @@ def _product(rows: int, bits: int) -> Any:
         planes, scales, values = matrices.values[layer], matrices.scales[layer, tile], inputs.values[block]
         results, start = vectors(rows, filled(0.0, TILE)), tile * len(scales) * laps * 4 * TILE
         for group in range(len(scales)):
+            if rows == 1:  # With so little arithmetic, even the wait for the scales is noticed.
+                prefetch(scales, (group + SCALES_LEAD, 0))
             sums = vectors(sum_count, filled(0, TILE))
             for lap in range(laps):
                 unrolled(
