@@ -19,6 +19,7 @@ from gpt_decoder.kernels.compiling import DOT_PRODUCT
 from gpt_decoder.kernels.team import thread_count
 
 EIGHT_BITS = [US, REFERENCE, IK, "llama.cpp", "CTranslate2", "ONNX Runtime GenAI", "OpenVINO GenAI"]
+BANDWIDTH = "bytes per second"
 WORKS = {  # title, prompts, their length, new tokens
     "stream": ("One stream", 1, 16, 128),
     "beams": ("4 beams (steps)", 1, 16, 64),
@@ -53,7 +54,9 @@ def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds
             trials = {worker: run(worker) if len(workers) > 1 else 0 for worker in workers}
             chosen[name] = max(trials, key=trials.__getitem__)
     print(WORKS[work][0], {name: worker.settings for name, worker in chosen.items() if worker.settings}, flush=True)
-    return in_turns({name: partial(run, worker) for name, worker in chosen.items()}, rounds)
+    measures = {name: partial(run, worker) for name, worker in chosen.items()}
+    # The bandwidth takes its turn too, because it changes from minute to minute on a shared machine.
+    return in_turns(measures | ({BANDWIDTH: read_bandwidth} if "stream" in work else {}), rounds)
 
 
 def distances(engines: dict[str, list[Worker]], token_ids: list[int]) -> dict[str, float]:
@@ -98,7 +101,8 @@ def main() -> None:
         rows = [[*row, f"{divergences[row[0]]:.4f}" if row[0] in divergences else ""] for row in rows]
     print_table(["Tokens per second", *columns], rows)
     for work in speeds.keys() & {"stream", "short-stream"}:
-        read, most = statistics.median(speeds[work][ours]) * engines[ours][0].ask("weight bytes", []), read_bandwidth()
+        read = statistics.median(speeds[work][ours]) * engines[ours][0].ask("weight bytes", [])
+        most = statistics.median(speeds[work][BANDWIDTH])
         print(f"\nOne stream reads weights at {read / 1e9:.1f} GB/s: {read / most:.0%} of {most / 1e9:.1f} GB/s.")
     for work in speeds.keys() & {"prompt", "long-prompt"}:
         done, most = statistics.median(speeds[work][ours]) * engines[ours][0].ask("products", []), peak_products()
