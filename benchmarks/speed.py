@@ -19,7 +19,6 @@ from gpt_decoder.kernels.compiling import DOT_PRODUCT
 from gpt_decoder.kernels.team import thread_count
 
 EIGHT_BITS = [US, REFERENCE, IK, "llama.cpp", "CTranslate2", "ONNX Runtime GenAI", "OpenVINO GenAI"]
-BANDWIDTH = "bytes per second"
 WORKS = {  # title, prompts, their length, new tokens
     "stream": ("One stream", 1, 16, 128),
     "beams": ("4 beams (steps)", 1, 16, 64),
@@ -29,6 +28,13 @@ WORKS = {  # title, prompts, their length, new tokens
     "short-stream": ("One stream of 48", 1, 4, 48),
     "far": ("At position 2,000", 1, 2000, 32),
     "python": ("Python's part of a step (µs)", 1, 16, 64),
+}
+# The machine's limit for a work takes its turn with the engines, because it too changes from minute to minute.
+LIMITS = {
+    "stream": read_bandwidth,
+    "short-stream": read_bandwidth,
+    "prompt": peak_products,
+    "long-prompt": peak_products,
 }
 
 
@@ -55,8 +61,7 @@ def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds
             chosen[name] = max(trials, key=trials.__getitem__)
     print(WORKS[work][0], {name: worker.settings for name, worker in chosen.items() if worker.settings}, flush=True)
     measures = {name: partial(run, worker) for name, worker in chosen.items()}
-    # The bandwidth takes its turn too, because it changes from minute to minute on a shared machine.
-    return in_turns(measures | ({BANDWIDTH: read_bandwidth} if "stream" in work else {}), rounds)
+    return in_turns(measures | ({"limit": LIMITS[work]} if work in LIMITS else {}), rounds)
 
 
 def distances(engines: dict[str, list[Worker]], token_ids: list[int]) -> dict[str, float]:
@@ -102,10 +107,11 @@ def main() -> None:
     print_table(["Tokens per second", *columns], rows)
     for work in speeds.keys() & {"stream", "short-stream"}:
         read = statistics.median(speeds[work][ours]) * engines[ours][0].ask("weight bytes", [])
-        most = statistics.median(speeds[work][BANDWIDTH])
+        most = statistics.median(speeds[work]["limit"])
         print(f"\nOne stream reads weights at {read / 1e9:.1f} GB/s: {read / most:.0%} of {most / 1e9:.1f} GB/s.")
     for work in speeds.keys() & {"prompt", "long-prompt"}:
-        done, most = statistics.median(speeds[work][ours]) * engines[ours][0].ask("products", []), peak_products()
+        done = statistics.median(speeds[work][ours]) * engines[ours][0].ask("products", [])
+        most = statistics.median(speeds[work]["limit"])
         print(f"\n{WORKS[work][0]}: {done / 1e9:.0f} billion byte products a second, {done / most:.0%} of the peak.")
 
 
