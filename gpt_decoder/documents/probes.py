@@ -1,6 +1,6 @@
 """What we ask the model about a source. Each prompt starts with the source, so they share its prefill."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,10 +27,15 @@ OPEN_MESSAGE = {"continue_final_message": True, "add_generation_prompt": False, 
 A_FEW_WORDS = Sampling(temperature=0, max_new_tokens=8, stop=["»", '"', "\n"])
 
 
-def question_gains(engine: Engine, sources: Sequence[str], question: Question) -> list[float]:
-    """Return the share of the question's surprisal, its negative log-probability, that each source removes."""
-    alone, *after = (_log_probability(engine, source, question) for source in ["", *sources])
-    return [1 - score / alone if alone and score is not None else 0 for score in after]
+def gain_for(engine: Engine, question: Question) -> Callable[[str], float]:
+    """The returned function gives the share of the question's surprisal (-log probability) that a source removes."""
+    alone = _log_probability(engine, "", question)
+
+    def gain(source: str) -> float:
+        after = _log_probability(engine, source, question)
+        return 1 - after / alone if alone and after is not None else 0
+
+    return gain
 
 
 def _log_probability(engine: Engine, source: str, question: Question) -> float | None:

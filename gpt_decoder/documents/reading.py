@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..engine.engine import Engine
 from .evidence import Evidence
 from .excerpts import best_sentence, coverage
-from .probes import confirmation, lead_of_yes, question_gains, short_answer
+from .probes import confirmation, gain_for, lead_of_yes, short_answer
 from .prompts import CONTEXT_TOKENS, as_plain_text, source_text
 from .questions import Question
 from .terms import question_terms
@@ -69,16 +69,18 @@ def read_passages(
     if max(each.support for each in candidates) < LEAST_SUPPORT * enough:
         return candidates[0]
     sources = [source_text([(each.excerpt.passage, each.excerpt.passage.text)]) for each in candidates]
+    gain = gain_for(engine, question)
     opinions = [
-        reader.gain * gain + (reader.yes * lead_of_yes(engine, source, question) if reader.yes else 0)
-        for source, gain in zip(sources, question_gains(engine, sources, question), strict=True)
+        reader.gain * gain(source) + (reader.yes * lead_of_yes(engine, source, question) if reader.yes else 0)
+        for source in sources
     ]
     best = max(range(len(candidates)), key=lambda index: candidates[index].score + OPINION_WEIGHT * opinions[index])
     chosen = candidates[best]
     lead = min([MOST_LEAD, *(chosen.score - each.score for each in found if each is not chosen)])
     support = chosen.support + opinions[best] + reader.lead * lead + reader.offset
     if reader.heading:
-        support += reader.heading * _heading_gain(engine, chosen.excerpt.passage.heading, question)
+        heading = as_plain_text(chosen.excerpt.passage.heading)
+        support += reader.heading * (gain(heading) if heading else USUAL_HEADING_GAIN)
     if not asks or support + reader.held < enough:  # Even a perfect answer would not do.
         return replace(chosen, support=support)
     answer = short_answer(engine, sources[best], question)
@@ -88,10 +90,6 @@ def read_passages(
         quote = source_text([(chosen.excerpt.passage, chosen.excerpt.text)])
         support += reader.confirmed * confirmation(engine, quote, question, answer.text)
     return replace(chosen, support=support)
-
-
-def _heading_gain(engine: Engine, heading: str, question: Question) -> float:
-    return question_gains(engine, [as_plain_text(heading)], question)[0] if heading else USUAL_HEADING_GAIN
 
 
 def _worth_reading(found: Sequence[Evidence], characters: int) -> list[Evidence]:
