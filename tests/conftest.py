@@ -3,9 +3,11 @@ import os
 import shutil
 import time
 from dataclasses import replace
+from itertools import count
 from types import SimpleNamespace
 
 import httpx2
+import numpy as np
 import pytest
 import torch
 from browsing import open_tab, ready
@@ -42,6 +44,14 @@ def quick_collections():
 def one_thread():
     """Tiny models gain nothing from more, and stall if the machine is busy."""
     torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def repeatable_sampling(monkeypatch):
+    """Runs with no seed still differ from each other, but a test draws the same texts every time."""
+    seeds, sequence = count(1_000_000), np.random.SeedSequence
+    monkeypatch.setattr(np.random, "SeedSequence", lambda seed: sequence(next(seeds) if seed is None else seed))
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
