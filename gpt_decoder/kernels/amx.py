@@ -82,10 +82,10 @@ def _unpack(planes: Any, tile: int, half: int, groups: range, weights: Any) -> N
 
 
 @inlined
-def _add_group(row: int, sums: Any, step: int, offset: Any, inputs: Any, slot: Any, scales: Any, results: Any) -> None:
+def _add_group(row: int, sums: Any, step: int, inputs: Any, slot: Any, scales: Any, results: Any) -> None:
     """Turn a row's integer sums for one group into real numbers, and add them to its results."""
     place = (slot[0], np.uint64(slot[1] + row))
-    products = sums[(step & (RING - 1)) * SIDE + row] - offset * inputs.sums[place]
+    products = sums[(step & (RING - 1)) * SIDE + row] - inputs.excess[place]
     results[row] += products * (scales * inputs.scales[place])
 
 
@@ -109,7 +109,6 @@ def _multiply_chunk(
     tile, half = divmod(column, TILE)
     planes, scales = matrices.values[layer], matrices.scales[layer, tile]
     laps, blocks, is_last = planes.shape[3], (len(outputs) + SIDE - 1) // SIDE, groups.stop == len(scales)
-    offset = np.float32(128.0 if laps == 4 else 7.5)
     biases = load(matrices.biases, (layer, column), SIDE) if is_last else filled(0.0, SIDE)
     # Each product prefetches a small part of the next tile, so that memory is never idle.
     ahead, pace = (groups.start * TILE + len(groups) * half) * laps * 4, laps * 4 * SIDE // blocks
@@ -129,7 +128,7 @@ def _multiply_chunk(
             if step >= LAG:
                 group = groups.start + step - LAG
                 group_scales, slot = load(scales, (group, half), SIDE), (block, group * SIDE)
-                unrolled(SIDE, _add_group, (sums, step - LAG, offset, inputs, slot, group_scales, results))
+                unrolled(SIDE, _add_group, (sums, step - LAG, inputs, slot, group_scales, results))
         unrolled(SIDE, _save_row, (rows, column, results, biases))
 
 

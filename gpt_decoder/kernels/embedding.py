@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .vectors import butterfly, load, store
+from .vectors import hadamard, load, store
 from .weights import GROUP, PLANES, TILE, Matrices
 
 
@@ -18,8 +18,6 @@ def unpack_rows(matrices: Matrices, rows: Any, outputs: Any) -> None:
                 for place in range(4):
                     byte = matrices.values[0, turn % PLANES, tile, group, turn // PLANES, lane, place]
                     outputs[index, start + 4 * turn + place] = np.float32(byte) - np.float32(128)
-            values = load(outputs, (index, start), GROUP)
-            for _ in range(6):  # log2(GROUP) butterflies are a multiplication by HADAMARD.
-                values = butterfly(values)
+            values = hadamard(load(outputs, (index, start), GROUP))
             scale = np.int32(np.int32(matrices.scales[0, tile, group, lane]) << 16).view(np.float32)
             store(outputs, (index, start), values * scale * load(matrices.input_scales, (0, start), GROUP))

@@ -9,8 +9,8 @@ from . import amx
 from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
 from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, IS_ZEN_5, inlined, kernel
 from .vectors import (
-    butterfly,
     filled,
+    hadamard,
     largest,
     load,
     load_bytes,
@@ -24,15 +24,19 @@ from .vectors import (
     unrolled,
     vectors,
 )
-from .weights import GROUP, LINE, PLANES, TILE, Matrices
+from .weights import GROUP, LINE, PLANES, TILE, Matrices, bits_of
 
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
+NIBBLE_OFFSET = 7.5  # This was added to each int4 weight.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
+MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 # On Zen 5, it pays to keep a single row's weights out of the larger caches, where Python's code and data then survive.
 SINGLE_LEAD, _prefetch_for_single = (1280, prefetch_once) if IS_ZEN_5 else (LEAD, prefetch_far)
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
+
+_bits_of = inlined(bits_of)
 
 
 class Activations(NamedTuple):
@@ -40,7 +44,7 @@ class Activations(NamedTuple):
 
     values: Any  # int8 [blocks, slots * GROUP]
     scales: Any  # float32 [blocks, slots]
-    sums: Any  # float32 [blocks, slots]: the sum of each slot's values, to cancel what was added to every weight.
+    excess: Any  # float32 [blocks, slots]: what a slot's dot products gain from the offset that every weight was given.
 
 
 def empty_activations(rows: int, inputs: int) -> Activations:
@@ -51,15 +55,14 @@ def empty_activations(rows: int, inputs: int) -> Activations:
 
 
 @kernel
-def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: int) -> None:
-    """Rotate each group of floats[:size] by the Hadamard matrix, and round it to int8."""
+def quantise(floats: Any, size: int, matrices: Matrices, layer: int, into: Activations, row: int) -> None:
+    """Rotate each group of floats[:size] by the Hadamard matrix, and round it to int8, as an input of this matrix."""
+    input_scales, offset = matrices.input_scales[layer], BYTE_OFFSET if _bits_of(matrices) == 8 else NIBBLE_OFFSET
     padded = (size + GROUP - 1) // GROUP * GROUP
     for index in range(size, padded):
         floats[index] = 0.0
     for group in range(padded // GROUP):
-        values = load(floats, (group * GROUP,), GROUP) * load(input_scales, (group * GROUP,), GROUP)
-        for _ in range(6):  # log2(GROUP) butterflies are a multiplication by HADAMARD.
-            values = butterfly(values)
+        values = hadamard(load(floats, (group * GROUP,), GROUP) * load(input_scales, (group * GROUP,), GROUP))
         peaks = maximum(values, 0.0 - values)
         if ADDS_PAIRS_IN_16_BITS:  # Then the sum of two neighbouring inputs must fit in int8 too.
             pairs = pair_sums(values)
@@ -69,14 +72,14 @@ def quantise(floats: Any, size: int, input_scales: Any, into: Activations, row: 
         block, slot = row // BLOCK, group * BLOCK + row % BLOCK
         store(into.values, (block, slot * GROUP), values)
         into.scales[block, slot] = scale
-        into.sums[block, slot] = total(values)
+        into.excess[block, slot] = offset * total(values)
 
 
 def _product(rows: int, bits: int) -> Any:
     """Return the loop for this number of rows and of bits. They are constants in it, so its sums stay in registers."""
     # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
     chains = 2 if rows == 1 else 1
-    sum_count, laps, offset = rows * chains, bits // 2, np.float32(BYTE_OFFSET if bits == 8 else 7.5)
+    sum_count, laps = rows * chains, bits // 2
     prefetch = _prefetch_for_single if rows == 1 else prefetch_far  # A test inside the loop would make it much slower.
 
     @inlined
@@ -99,7 +102,7 @@ def _product(rows: int, bits: int) -> Any:
     @inlined
     def add_group(row: int, sums: Any, inputs: Activations, block: int, slot: int, scales: Any, results: Any) -> None:
         """Turn a row's integer sums for one group into real numbers, and add them to its results."""
-        products = _finished(sums[row * chains], bits) - offset * inputs.sums[block, np.uint64(slot + row)]
+        products = _finished(sums[row * chains], bits) - inputs.excess[block, np.uint64(slot + row)]
         if chains == 2:
             products += _finished(sums[1], bits)
         results[row] += products * (scales * inputs.scales[block, np.uint64(slot + row)])
@@ -155,11 +158,20 @@ _multiply_block = _up_to(ROWS)
 _multiply_with_amx = amx.multiply_tiles if HAS_AMX else inlined(lambda *arguments: None)  # It compiles only for AMX.
 
 
+@inlined
+def _tiles_before(share: int, shares: int, tiles: int, rows: int) -> int:
+    """With many rows, each share is smaller than the one before, so that the threads finish at nearly the same time."""
+    if rows < MANY_ROWS:
+        return tiles * share // shares
+    return tiles - tiles * (shares - share) ** 2 // shares**2
+
+
 @kernel
 def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, share: int, shares: int) -> None:
     """Divide the output columns into `shares` parts, and compute one of them, for every row."""
     _, _, tiles, groups, laps, _, _ = matrices.values.shape
-    first_tile, end_tile = tiles * share // shares, tiles * (share + 1) // shares
+    first_tile = _tiles_before(share, shares, tiles, len(outputs))
+    end_tile = _tiles_before(share + 1, shares, tiles, len(outputs))
     if HAS_AMX and len(outputs) > ROWS:
         _multiply_with_amx(matrices, layer, inputs, outputs, first_tile, end_tile)
         return

@@ -7,7 +7,7 @@ import numpy as np
 from .attention import LANES, QUERIES, Pages, Query, attend
 from .compiling import inlined, kernel
 from .elementwise import activate, add_scaled, normalise, rotate, round_to_int8
-from .matmul import Activations, multiply, quantise
+from .matmul import MANY_ROWS, Activations, multiply, quantise
 from .packing import Weights
 from .team import claim_task, finish_task, wait_for_tasks
 from .vectors import array_at
@@ -184,8 +184,8 @@ def _prepare_input(model: Model, batch: Batch, layer: int, phase: int, row: int)
     else:
         size = batch.hidden.shape[1]
         _add_and_normalise(model, batch, layer, phase, batch.wanted[row] if phase == FINAL_NORM else row, floats)
-    input_scales = _matrices_of(model.weights, phase + 1).input_scales[0 if phase == FINAL_NORM else layer]
-    quantise(floats, size, input_scales, batch.quantised, row)
+    matrices = _matrices_of(model.weights, phase + 1)
+    quantise(floats, size, matrices, 0 if phase == FINAL_NORM else layer, batch.quantised, row)
 
 
 @inlined
@@ -222,7 +222,7 @@ def _task_count(model: Model, batch: Batch, phase: int) -> int:
         return 16 * threads
     if _multiplies(phase):
         # Memory is fastest on long runs of weights. With many tokens, smaller tasks balance the threads better.
-        return threads if tokens < 16 else 3 * threads
+        return threads if tokens < MANY_ROWS else 4 * threads
     return threads if phase == WRITE_CACHE else min(tokens, threads)
 
 

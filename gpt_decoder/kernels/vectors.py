@@ -124,9 +124,15 @@ def _reduce(combine: Callable[..., Any]) -> Any:
     return unary(emit, types.float32)
 
 
-def _butterfly(builder: Any, vector: Any) -> Any:
-    evens, odds = evens_and_odds(builder, vector, vector, vector.type.count)
-    return pick(builder, builder.fadd(evens, odds), builder.fsub(evens, odds), range(vector.type.count))
+def _hadamard(builder: Any, vector: Any) -> Any:
+    """In each round, two lanes `distance` apart become their sum and their difference."""
+    lanes, distance = range(vector.type.count), 1
+    while distance < len(lanes):
+        signs = ir.Constant(vector.type, [-1.0 if lane & distance else 1.0 for lane in lanes])
+        partners = pick(builder, vector, vector, (lane ^ distance for lane in lanes))
+        vector = builder.fadd(builder.fmul(vector, signs, flags=["contract"]), partners, flags=["contract"])
+        distance *= 2
+    return vector
 
 
 def _add_neighbour(builder: Any, vector: Any) -> Any:
@@ -140,7 +146,7 @@ def _power_of_two(builder: Any, exponents: Any) -> Any:
 
 
 rounded = unary(_round)
-butterfly = unary(_butterfly)  # It gives the sums of neighbouring lanes, then their differences.
+hadamard = unary(_hadamard)  # It multiplies the vector by weights.HADAMARD.
 pair_sums = unary(_add_neighbour)  # a b c d gives a+b a+b c+d c+d.
 power_of_two = unary(_power_of_two)
 total = _reduce(lambda builder, left, right: builder.fadd(left, right))
