@@ -30,6 +30,13 @@ def _may_use_amx() -> bool:
     return sys.platform == "linux" and ctypes.CDLL(None).syscall(158, 0x1023, 18) == 0
 
 
+def _cpu_family() -> str:
+    """Tell AMD's CPUs apart by their instructions, since a virtual machine may hide the model's name."""
+    if "+sse4a" not in FEATURES:
+        return "not AMD"
+    return "Zen 5" if "+avxvnni" in FEATURES else "Zen 4" if "+avx512f" in FEATURES else "Zen 1 to 3"
+
+
 def instruction_paths() -> dict[str, dict[str, str]]:
     """Return this CPU's instructions for dot products of bytes, best first, with the environment that selects each."""
     paths, features = {}, FEATURES.split(",")
@@ -44,7 +51,7 @@ DOT_PRODUCT = next(iter(instruction_paths()))
 HAS_AMX = DOT_PRODUCT == "amx-int8"
 HAS_WIDE_REGISTERS = DOT_PRODUCT in ("amx-int8", "avx512vnni", "avx512bw")  # With few rows, AMX's CPUs use VNNI.
 ADDS_PAIRS_IN_16_BITS = DOT_PRODUCT in ("avx512bw", "avx2")  # This is how x86 multiplies bytes when it has no VNNI.
-IS_ZEN_5 = "+sse4a" in FEATURES and "+avxvnni" in FEATURES  # Only AMD has the first, and the second came with Zen 5.
+CPU_FAMILY = _cpu_family()
 
 # The kernels allocate nothing, so they need no reference counts, which threads would fight over.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **NO_REFERENCE_COUNTS}

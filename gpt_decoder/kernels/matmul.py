@@ -7,7 +7,7 @@ import torch
 
 from . import amx
 from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
-from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, IS_ZEN_5, inlined, kernel
+from .compiling import ADDS_PAIRS_IN_16_BITS, CPU_FAMILY, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
 from .vectors import (
     filled,
     hadamard,
@@ -16,6 +16,7 @@ from .vectors import (
     load_bytes,
     maximum,
     pair_sums,
+    prefetch,
     prefetch_far,
     prefetch_once,
     rounded,
@@ -32,8 +33,11 @@ ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of t
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
-# On Zen 5, it pays to keep a single row's weights out of the larger caches, where Python's code and data then survive.
-SINGLE_LEAD, _prefetch_for_single = (1280, prefetch_once) if IS_ZEN_5 else (LEAD, prefetch_far)
+# A single row only waits for memory, so how it prefetches matters, and the best way depends on the CPU.
+SINGLE_LEAD, _prefetch_for_single = {
+    "Zen 1 to 3": (384, prefetch),  # On Zen 3, a short lead into the nearest cache is over a tenth faster.
+    "Zen 5": (1280, prefetch_once),  # The weights stay out of the larger caches, where Python's data then survives.
+}.get(CPU_FAMILY, (LEAD, prefetch_far))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 _bits_of = inlined(bits_of)
@@ -80,7 +84,7 @@ def _product(rows: int, bits: int) -> Any:
     # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
     chains = 2 if rows == 1 else 1
     sum_count, laps = rows * chains, bits // 2
-    prefetch = _prefetch_for_single if rows == 1 else prefetch_far  # A test inside the loop would make it much slower.
+    fetch = _prefetch_for_single if rows == 1 else prefetch_far  # A test inside the loop would make it much slower.
 
     @inlined
     def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:
@@ -95,7 +99,7 @@ def _product(rows: int, bits: int) -> Any:
     def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
-            prefetch(planes, (plane, 0, 0, 0, 0, ahead + line))
+            fetch(planes, (plane, 0, 0, 0, 0, ahead + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
         unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 
@@ -116,7 +120,7 @@ def _product(rows: int, bits: int) -> Any:
         results, start = vectors(rows, filled(0.0, TILE)), tile * len(scales) * laps * 4 * TILE
         for group in range(len(scales)):
             if rows == 1:  # With so little arithmetic, even the wait for the scales is noticed.
-                prefetch(scales, (group + SCALES_LEAD, 0))
+                fetch(scales, (group + SCALES_LEAD, 0))
             sums = vectors(sum_count, filled(0, TILE))
             for lap in range(laps):
                 unrolled(
