@@ -33,11 +33,11 @@ ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of t
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
-# A single row only waits for memory, so how it prefetches matters, and the best way depends on the CPU.
-SINGLE_LEAD, _prefetch_for_single = {
-    "Zen 1 to 3": (384, prefetch),  # On Zen 3, a short lead into the nearest cache is over a tenth faster.
-    "Zen 5": (1280, prefetch_once),  # The weights stay out of the larger caches, where Python's data then survives.
-}.get(CPU_FAMILY, (LEAD, prefetch_far))
+# Up to FEW_ROWS rows mostly wait for memory. The best lead and the best kind of prefetch then depend on the CPU.
+FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
+    "Zen 1 to 3": (3, 384, prefetch),  # On Zen 3, a short lead into the nearest cache is up to a fifth faster.
+    "Zen 5": (1, 1280, prefetch_once),  # The weights stay out of the larger caches, where Python's data then survives.
+}.get(CPU_FAMILY, (0, LEAD, prefetch_far))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 _bits_of = inlined(bits_of)
@@ -84,7 +84,7 @@ def _product(rows: int, bits: int) -> Any:
     # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
     chains = 2 if rows == 1 else 1
     sum_count, laps = rows * chains, bits // 2
-    fetch = _prefetch_for_single if rows == 1 else prefetch_far  # A test inside the loop would make it much slower.
+    fetch = _prefetch_for_few_rows if rows <= FEW_ROWS else prefetch_far  # A test inside the loop would be slow.
 
     @inlined
     def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:
@@ -180,7 +180,7 @@ def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, 
         _multiply_with_amx(matrices, layer, inputs, outputs, first_tile, end_tile)
         return
     blocks, tile_bytes = (len(outputs) + ROWS - 1) // ROWS, groups * laps * 4 * TILE
-    lead = SINGLE_LEAD if len(outputs) == 1 else LEAD
+    lead = FEW_ROWS_LEAD if len(outputs) <= FEW_ROWS else LEAD
     for tile in range(first_tile, end_tile):
         for block in range(blocks):
             # With several blocks, each of them prefetches a part of the next tile, so that memory is never idle.
