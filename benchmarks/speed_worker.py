@@ -117,6 +117,7 @@ def perform(engine: Any, work: str, prompts: list[Tokens], count: int = 0, file:
     if work == "logits":
         np.save(file, engine.logits(prompts[0]))
         return 0
+    engine.stream([11, 12], 1)  # The system may have dropped the weights from memory during the other engines' turns.
     if work == "batch":
         return len(prompts) * count / seconds_of(lambda: engine.batch(prompts, count))
     if work == "beams":
