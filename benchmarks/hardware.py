@@ -9,7 +9,7 @@ from measuring import seconds_of
 
 from gpt_decoder.kernels.byte_products import dot_bytes
 from gpt_decoder.kernels.compiling import inlined, kernel
-from gpt_decoder.kernels.matmul import ROWS
+from gpt_decoder.kernels.inputs import ROWS
 from gpt_decoder.kernels.team import thread_count
 from gpt_decoder.kernels.vectors import filled, load_bytes, store, unrolled, vectors
 from gpt_decoder.kernels.weights import TILE

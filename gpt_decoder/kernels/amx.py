@@ -134,7 +134,7 @@ def _multiply_chunk(
 
 @kernel
 def multiply_tiles(matrices: Matrices, layer: int, inputs: Any, outputs: Any, first_tile: int, end_tile: int) -> None:
-    """Compute these tiles of output columns, for every row. `inputs` is a matmul.Activations."""
+    """Compute these tiles of output columns, for every row. `inputs` is an inputs.Activations."""
     weights, sums = vectors(WEIGHT_VECTORS, filled(0, SIDE)), vectors(SUM_VECTORS, filled(0, SIDE))
     group_count = matrices.scales.shape[2]
     _acquire_registers()

@@ -1,36 +1,16 @@
 """The matrix product, in integers. In PyTorch: outputs = functional.linear(inputs, weight, bias)."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
 
 from . import amx
 from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
-from .compiling import ADDS_PAIRS_IN_16_BITS, CPU_FAMILY, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
-from .vectors import (
-    filled,
-    hadamard,
-    largest,
-    load,
-    load_bytes,
-    maximum,
-    pair_sums,
-    prefetch,
-    prefetch_far,
-    prefetch_once,
-    rounded,
-    store,
-    total,
-    unrolled,
-    vectors,
-)
-from .weights import GROUP, LINE, PLANES, TILE, Matrices, bits_of
+from .compiling import CPU_FAMILY, HAS_AMX, inlined, kernel
+from .inputs import BLOCK, ROWS, Activations
+from .vectors import filled, load, load_bytes, prefetch, prefetch_far, prefetch_once, store, unrolled, vectors
+from .weights import GROUP, LINE, PLANES, TILE, Matrices
 
-BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
-NIBBLE_OFFSET = 7.5  # This was added to each int4 weight.
-ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
-BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
 # Up to FEW_ROWS rows mostly wait for memory. The best lead and the best kind of prefetch then depend on the CPU.
@@ -39,44 +19,6 @@ FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
     "Zen 5": (1, 1280, prefetch_once),  # The weights stay out of the larger caches, where Python's data then survives.
 }.get(CPU_FAMILY, (0, LEAD, prefetch_far))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
-
-_bits_of = inlined(bits_of)
-
-
-class Activations(NamedTuple):
-    """Rows of inputs in int8, in blocks of BLOCK rows. A slot is one group of one row: group * BLOCK + row."""
-
-    values: Any  # int8 [blocks, slots * GROUP]
-    scales: Any  # float32 [blocks, slots]
-    excess: Any  # float32 [blocks, slots]: what a slot's dot products gain from the offset that every weight was given.
-
-
-def empty_activations(rows: int, inputs: int) -> Activations:
-    shape = (-(-rows // BLOCK), inputs // GROUP * BLOCK)
-    values = torch.empty(shape[0], shape[1] * GROUP, dtype=torch.int8, device="cpu").numpy()  # PyTorch aligns it.
-    # AMX also multiplies the unused rows of the last block, where random bits could be slow subnormal numbers.
-    return Activations(values, np.zeros(shape, np.float32), np.zeros(shape, np.float32))
-
-
-@kernel
-def quantise(floats: Any, size: int, matrices: Matrices, layer: int, into: Activations, row: int) -> None:
-    """Rotate each group of floats[:size] by the Hadamard matrix, and round it to int8, as an input of this matrix."""
-    input_scales, offset = matrices.input_scales[layer], BYTE_OFFSET if _bits_of(matrices) == 8 else NIBBLE_OFFSET
-    padded = (size + GROUP - 1) // GROUP * GROUP
-    for index in range(size, padded):
-        floats[index] = 0.0
-    for group in range(padded // GROUP):
-        values = hadamard(load(floats, (group * GROUP,), GROUP) * load(input_scales, (group * GROUP,), GROUP))
-        peaks = maximum(values, 0.0 - values)
-        if ADDS_PAIRS_IN_16_BITS:  # Then the sum of two neighbouring inputs must fit in int8 too.
-            pairs = pair_sums(values)
-            peaks = maximum(peaks, maximum(pairs, 0.0 - pairs))
-        scale = largest(peaks) / 127 + 1e-20
-        values = rounded(values * (1 / scale))
-        block, slot = row // BLOCK, group * BLOCK + row % BLOCK
-        store(into.values, (block, slot * GROUP), values)
-        into.scales[block, slot] = scale
-        into.excess[block, slot] = offset * total(values)
 
 
 def _product(rows: int, bits: int) -> Any:

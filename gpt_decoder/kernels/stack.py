@@ -12,7 +12,7 @@ from ..model.positions import rotary_frequencies
 from .attention import LANES, QUERIES
 from .compiling import compile_once
 from .elementwise import ACTIVATIONS
-from .matmul import empty_activations
+from .inputs import empty_activations
 from .packing import Weights
 from .step import Batch, Cache, Model, step
 from .team import run_together

@@ -7,7 +7,8 @@ import numpy as np
 from .attention import LANES, QUERIES, Pages, Query, attend
 from .compiling import inlined, kernel
 from .elementwise import activate, add_scaled, normalise, rotate, round_to_int8
-from .matmul import MANY_ROWS, Activations, multiply, quantise
+from .inputs import Activations, quantise
+from .matmul import MANY_ROWS, multiply
 from .packing import Weights
 from .team import claim_task, finish_task, wait_for_tasks
 from .vectors import array_at

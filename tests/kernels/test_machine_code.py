@@ -10,8 +10,8 @@ AVX2 = "+avx,+avx2,+fma"
 AVX512 = f"{AVX2},+avx512f,+avx512bw,+avx512dq,+avx512vl"
 PRINT_ASSEMBLY = """
 import numba, numpy as np
-from gpt_decoder.kernels import matmul, weights
-arguments = weights.empty_matrices(1, 64, 64), 0, matmul.empty_activations(1, 64), np.empty((1, 64), np.float32), 0, 1
+from gpt_decoder.kernels import inputs, matmul, weights
+arguments = weights.empty_matrices(1, 64, 64), 0, inputs.empty_activations(1, 64), np.empty((1, 64), np.float32), 0, 1
 matmul.multiply.compile(signature := tuple(map(numba.typeof, arguments)))
 print(matmul.multiply.inspect_asm(signature))
 """
