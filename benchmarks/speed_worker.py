@@ -63,9 +63,10 @@ class Ours:
         return float(np.median(steps - inside[-len(steps) :]))
 
     def products_per_token(self) -> int:
-        """In the blocks' matrices. A prompt needs the output head for its last token only."""
-        decoder, head = self.engine.backend.decoder, self.engine.backend.decoder.model.weights.head
-        return sum(each.biases.size * each.input_scales.shape[1] for each in decoder.matrices if each is not head)
+        """Most tokens of a prompt need neither the output head nor, of the last block, more than keys and values."""
+        weights = self.engine.backend.decoder.model.weights
+        needed = [(weights.qkv, None), (weights.output, -1), (weights.up, -1), (weights.down, -1)]
+        return sum(each.biases[:layers].size * each.input_scales.shape[1] for each, layers in needed)
 
     def weight_bytes(self) -> int:
         backend = self.engine.backend

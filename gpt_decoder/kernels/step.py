@@ -213,10 +213,12 @@ def _run_task(model: Model, batch: Batch, layer: int, phase: int, task: int, tas
 
 
 @inlined
-def _task_count(model: Model, batch: Batch, phase: int) -> int:
+def _task_count(model: Model, batch: Batch, layer: int, phase: int) -> int:
     tokens, threads = len(batch.wanted) if phase >= FINAL_NORM else len(batch.hidden), len(batch.scores)
     if not tokens or (CROSS_NORM <= phase <= CROSS_OUTPUT and not len(batch.cross.tables)):
         return 0
+    if not len(batch.wanted) and layer == len(model.windows) - 1 and phase > WRITE_CACHE:
+        return 0  # The rest of the last block leads only to the logits, which nobody wants from this part of a prompt.
     if phase in (ATTEND, CROSS_ATTEND):
         return -(-tokens // QUERIES) * model.key_value_heads
     if phase == HEAD:
@@ -232,7 +234,7 @@ def step(model: Model, batch: Batch, counters: Any, thread: int) -> bool:
     layers, end = len(model.windows), 0
     for layer in range(layers + 1):
         for phase in range(NORM, FINAL_NORM) if layer < layers else range(FINAL_NORM, HEAD + 1):
-            start, end = end, end + _task_count(model, batch, phase)
+            start, end = end, end + _task_count(model, batch, layer, phase)
             # A helper leaves before the end. Otherwise it would need the GIL just when the caller needs it too.
             leaves_early = thread > 0 and phase == HEAD
             limit = end - CALLERS_LAST_TASKS if leaves_early else end
