@@ -21,3 +21,6 @@ class Backend(Protocol):
 
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         """Write the tokens' keys and values to the storage. Returns the logits: [wanted, vocabulary]."""
+
+    def summarise(self, logits: np.ndarray, count: int) -> tuple[float, list[int]]:
+        """Do what decoding.candidates.summarise does. Every step calls this, so a fast backend has its own."""

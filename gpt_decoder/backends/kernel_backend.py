@@ -6,10 +6,12 @@ import numpy as np
 import torch
 
 from ..kernels.attention import LANES
+from ..kernels.compiling import compile_once
 from ..kernels.decoder import Decoder
 from ..kernels.packing import Weights
 from ..kernels.stack import NONE
 from ..kernels.step import Cache
+from ..kernels.summary import summarise
 from ..kernels.weights import bits_of
 from .batch import BLOCK_TOKENS, Batch, Layout, blocks_for, first_visible_block
 from .storage import Storage
@@ -29,6 +31,7 @@ class KernelBackend:
         self.layout = Layout.of(config)
         self.places = np.array(self.layout.places, np.int64)
         self.block_shape = (self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS, config.head_dim)
+        self._summarise = compile_once(summarise, (np.empty(0, np.float32), NONE))
 
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         self._check(batch)
@@ -43,6 +46,10 @@ class KernelBackend:
         )
         cache = Cache(*storage.addresses, self.block_shape[0], self.places, padded, NONE)
         return self.decoder.forward(token_ids, positions, sequences, batch.wanted, lengths, cache)
+
+    def summarise(self, logits: np.ndarray, count: int) -> tuple[float, list[int]]:
+        best = np.empty(min(count or 1, len(logits)), np.int64)
+        return self._summarise(np.ascontiguousarray(logits, np.float32), best), best.tolist()[:count]
 
     def _check(self, batch: Batch) -> None:
         config = self.decoder.config

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..decoding.candidates import summarise
 from ..model.cache import round_to_int8
 from ..model.inference import without_dropout
 from .batch import BLOCK_TOKENS, Batch
@@ -53,6 +54,8 @@ class PagedCache:
 
 
 class TorchBackend:
+    summarise = staticmethod(summarise)
+
     def __init__(self, model: Any, may_change: bool, remark: str = "") -> None:
         self.model, self.may_change = model, may_change
         self.config, self.generation_config = model.config, model.generation_config

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .candidates import USUAL_CANDIDATES, CandidateCount, likeliest_tokens
+from .candidates import USUAL_CANDIDATES, CandidateCount, with_allowed_tokens
 from .chain import Stage, apply_chain, build_chain, removed_by
 from .filters import best_tokens, log_softmax
 from .policy import TokenText
@@ -88,7 +88,8 @@ class BeamSearch:
                 token, float(logprobs[token]), None, removed_by(stages, row, token), self.token_text(token)
             )
 
-        likeliest = {token: candidate(token) for token in likeliest_tokens(stages, row, self.candidates)}
+        best = best_tokens(logprobs, self.candidates.likeliest).tolist()
+        likeliest = {each: candidate(each) for each in with_allowed_tokens(best, stages, row, self.candidates.allowed)}
         options = []
         for token in best_tokens(scores, count).tolist():
             if scores[token] > -np.inf:

@@ -9,8 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 Scores = np.ndarray
-FEW = 8  # best_tokens finds up to this many tokens one by one. For more, it first splits the vocabulary into groups.
-GROUPS = 512
+GROUPS = 512  # To find the best tokens quickly, we first split the vocabulary into this many groups.
 
 
 def highest(scores: np.ndarray) -> float:
@@ -46,13 +45,8 @@ def log_sum_exp(scores: Scores) -> float:
 
 def best_tokens(scores: Scores, count: int) -> np.ndarray:
     """Return the ids of the `count` highest scores, best first, without sorting the vocabulary."""
-    if count <= FEW:
-        remaining, best = scores.copy(), []
-        for _ in range(min(count, len(scores))):
-            best.append(int(remaining.argmax()))
-            remaining[best[-1]] = -np.inf
-        if len(set(best)) == len(best):  # A token can come twice only when nothing but -inf remains.
-            return np.array(best, np.int64)
+    if count == 0:
+        return np.empty(0, np.int64)
     contenders = np.flatnonzero(scores >= _floor_for(scores, count))
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
 

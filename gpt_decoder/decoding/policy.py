@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .candidates import USUAL_CANDIDATES, CandidateCount, likeliest_tokens
+from .candidates import USUAL_CANDIDATES, CandidateCount, Summarise, summarise, with_allowed_tokens
 from .chain import apply_chain, build_chain, removed_by
 from .filters import Scores, log_sum_exp
 from .records import Candidate, Step
@@ -51,9 +51,11 @@ class SamplingPolicy:
         token_text: TokenText,
         grammar: Any = None,
         candidates: CandidateCount = USUAL_CANDIDATES,
+        summarise: Summarise = summarise,
     ) -> None:
         self.sampler = Sampler(sampling, len(prompt), end_tokens, grammar)
-        self.end_tokens, self.token_text, self.candidates = end_tokens, token_text, candidates
+        self.end_tokens, self.token_text = end_tokens, token_text
+        self.candidates, self.summarise = candidates, summarise
         self.final_length = len(prompt) + sampling.max_new_tokens
         self.sequences, self.done = [list(prompt)], False
 
@@ -61,8 +63,8 @@ class SamplingPolicy:
         history, stages = self.sequences[0], apply_chain(self.sampler.chain, logits, self.sequences)
         raw, filtered = logits[0], stages[-1].scores[0]
         token, kept = self.sampler.choose(filtered, history)
-        raw_total, kept_total = log_sum_exp(raw), log_sum_exp(kept)
-        is_greedy = self.sampler.sampling.temperature == 0
+        raw_total, likeliest = self.summarise(raw, self.candidates.likeliest)
+        kept_total, is_greedy = log_sum_exp(kept), self.sampler.sampling.temperature == 0
 
         def record(token_id: int) -> Candidate:
             remover = removed_by(stages, 0, token_id)
@@ -71,7 +73,7 @@ class SamplingPolicy:
             probability = 0.0 if remover else math.exp(filtered.item(token_id) - kept_total)
             return Candidate(token_id, raw.item(token_id) - raw_total, probability, remover, self.token_text(token_id))
 
-        recorded = dict.fromkeys([*likeliest_tokens(stages, 0, self.candidates), token])
+        recorded = dict.fromkeys([*with_allowed_tokens(likeliest, stages, 0, self.candidates.allowed), token])
         self.sequences = [[*history, token]]
         self.done = token in self.end_tokens or len(history) + 1 == self.final_length
         return [Step(token, raw.item(token) - raw_total, tuple(map(record, recorded)))]

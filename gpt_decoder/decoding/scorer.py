@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .filters import best_tokens, log_sum_exp
+from .candidates import Summarise
 from .policy import TokenText
 from .records import Candidate, Step
 
@@ -14,14 +14,20 @@ class Scorer:
 
     parents = (0,)
 
-    def __init__(self, prompt: Sequence[int], continuation: list[int], token_text: TokenText, candidates: int) -> None:
+    def __init__(
+        self,
+        prompt: Sequence[int],
+        continuation: list[int],
+        token_text: TokenText,
+        candidates: int,
+        summarise: Summarise,
+    ) -> None:
         self.sequences, self.forced_tokens, self.done = [list(prompt)], continuation, False
-        self.token_text, self.candidates = token_text, candidates
+        self.token_text, self.candidates, self.summarise = token_text, candidates, summarise
 
     def advance(self, logits: np.ndarray) -> list[Step]:
         raw, token = logits[0], self.forced_tokens[0]
-        total = log_sum_exp(raw)
-        likeliest = best_tokens(raw, self.candidates).tolist()
+        total, likeliest = self.summarise(raw, self.candidates)
         candidates = tuple(
             Candidate(each, float(raw[each]) - total, None, None, self.token_text(each))
             for each in dict.fromkeys([*likeliest, token])

@@ -201,7 +201,7 @@ class Engine:
             grammar, ends = self.compile_constraint(sampling), self.end_tokens
             policy: Policy
             if sampling.num_beams == 1:
-                policy = SamplingPolicy(token_ids, sampling, ends, text_of, grammar, recorded)
+                policy = SamplingPolicy(token_ids, sampling, ends, text_of, grammar, recorded, self.backend.summarise)
             else:
                 policy = BeamSearch(token_ids, sampling, ends, text_of, text.would_stop, grammar, recorded)
             runs.append(Run(self.scheduler, sampling, policy, ends, text, scope))
@@ -217,7 +217,7 @@ class Engine:
             tokens = encode_continuation(self.tokenizer, continuation, context, self.config.vocab_size, room)
             sampling = Sampling(max_new_tokens=len(tokens))
             self._check_fits(len(token_ids), sampling)
-            scorer = Scorer(token_ids, tokens, self._token_text, candidates)
+            scorer = Scorer(token_ids, tokens, self._token_text, candidates, self.backend.summarise)
             runs.append(Run(self.scheduler, sampling, scorer, (), TextStream(self.tokenizer, context, ()), scope))
         return runs
 

@@ -94,13 +94,15 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
             code = machine_code_of(compiled, signature)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(sha256(code).hexdigest().encode() + b"\n" + code)
-    compiled.disable_compile()
     return compiled
 
 
 def compile_once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """One compiled function serves every model of this process."""
+    """One compiled function serves every model of this process. Call it only with the types of `arguments`.
+
+    It does not check them, because for the sixty arrays of a step that takes as long as a block of a small model.
+    """
     with _locks.setdefault(os.getpid(), threading.Lock()):
         if function not in _compiled:
             _compiled[function] = compile_cached(function, arguments)
-    return _compiled[function]
+    return _compiled[function].get_overload(tuple(map(numba.typeof, arguments)))

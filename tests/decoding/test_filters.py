@@ -60,7 +60,7 @@ def test_top_p_at_its_edges(p, kept):
     assert np.isfinite(ours(np.log(np.float32([1 / 2, 1 / 4, 1 / 8, 1 / 8])), top_p=p)).sum() == kept
 
 
-@pytest.mark.parametrize("count", [0, 1, 3, filters.FEW, filters.FEW + 1, 40])
+@pytest.mark.parametrize("count", [0, 1, 3, 8, 40, 300])
 @pytest.mark.parametrize("finite", [0, 1, 2, 7, 2000])
 def test_best_tokens_are_those_of_a_stable_sort(count, finite):
     random = np.random.default_rng(finite)

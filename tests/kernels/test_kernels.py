@@ -1,5 +1,6 @@
 import os
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import logits_of, random_ids, run_python, tiny_model
 
-from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM
+from gpt_decoder import Engine, GPTDecoderConfig, GPTDecoderForSeq2SeqLM, Sampling
 from gpt_decoder.dates.greedy import start_on_pytorch
 from gpt_decoder.kernels import compiling
 from gpt_decoder.kernels.packing import block_matrices
@@ -174,3 +175,27 @@ def test_the_expected_path_is_taken():
     refused = {"amx-int8"} - compiling.instruction_paths().keys()  # The system may not lend AMX's registers.
     best = next(path for path in PATHS if HOST.get(path, path == "portable") and path not in refused)
     assert os.environ.get("EXPECTED_PATH", best) == compiling.DOT_PRODUCT
+
+
+@pytest.mark.parametrize("cache", ["float", "int8"])
+def test_compiled_functions_get_the_types_that_they_were_compiled_for(monkeypatch, tokenizer, cache):
+    """Nothing checks them at run time, where a wrong layout would silently give wrong logits."""
+    called = set()
+
+    def compile_with_check(function, examples):
+        def checked(*arguments):
+            assert list(map(numba.typeof, arguments)) == list(map(numba.typeof, examples))
+            called.add(function.__name__)
+            return compiled(*arguments)
+
+        compiled = compiling.compile_once(function, examples)
+        return checked
+
+    for module in ("kernels.stack", "kernels.decoder", "backends.kernel_backend"):
+        monkeypatch.setattr(f"gpt_decoder.{module}.compile_once", compile_with_check)
+    for shape in ({"hidden_size": 72, "head_dim": 16}, {"position_type": "learned", "attention_windows": [0, 5]}):
+        engine = Engine(tiny_model(**shape), tokenizer, weights="int8", cache=cache)
+        engine.generate_many([random_ids(150), [1]], [Sampling(max_new_tokens=3, num_beams=n) for n in (1, 2)])
+        engine.score([1, 2], [[3, 4, 5]])
+    Seq2Seq(tiny_seq2seq()).start([[1, 2, 3], [4]], 1)(np.array([1, 2]))
+    assert called == {"step", "unpack_rows", "summarise"}
