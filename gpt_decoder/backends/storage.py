@@ -1,12 +1,15 @@
 """The tensors that hold the keys and values of the cache's blocks."""
 
+import math
 from typing import Any
 
+import numpy as np
 import torch
 
 from .batch import BLOCK_TOKENS, Layout
 
 FIRST_BYTES = 2**25
+CACHE_LINE = 64  # The CPU is fastest on data that starts at a multiple of this many bytes.
 
 
 class Storage:
@@ -40,7 +43,7 @@ class Storage:
         # Each size is four times the last, so we copy rarely, and never more than a quarter of the budget.
         while size // 4 >= max(blocks, FIRST_BYTES // self.block_bytes):
             size //= 4
-        states, scales = (old.new_empty(size, *old.shape[1:], device=self.device) for old in self.tensors)
+        states, scales = (_empty((size, *old.shape[1:]), old.dtype, self.device) for old in self.tensors)
         for new, old in zip((states, scales), self.tensors, strict=True):
             _writable(new)[:held] = _writable(old.to(self.device))
         self.tensors = states, scales
@@ -51,6 +54,15 @@ class Storage:
         self.reserve(target + 1)
         for tensor in map(_writable, self.tensors):
             tensor[target] = tensor[source]
+
+
+def _empty(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    """On the CPU we take the memory from NumPy, which asks Linux for huge pages. Those are faster to use."""
+    size = math.prod(shape) * dtype.itemsize
+    if device.type != "cpu" or size == 0:
+        return torch.empty(shape, dtype=dtype, device=device)
+    spare = np.empty(size + CACHE_LINE, np.uint8)
+    return torch.from_numpy(spare[-spare.ctypes.data % CACHE_LINE :][:size]).view(dtype).view(shape)
 
 
 def _writable(tensor: torch.Tensor) -> Any:
