@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..kernels.attention import LANES
-from ..kernels.compiling import compile_once
+from ..kernels.compiling import Compiled
 from ..kernels.decoder import Decoder
 from ..kernels.packing import Weights
 from ..kernels.stack import NONE
@@ -31,7 +31,7 @@ class KernelBackend:
         self.layout = Layout.of(config)
         self.places = np.array(self.layout.places, np.int64)
         self.block_shape = (self.layout.block_layers, 2, config.num_key_value_heads, BLOCK_TOKENS, config.head_dim)
-        self._summarise = compile_once(summarise, (np.empty(0, np.float32), NONE))
+        self._summarise = Compiled(summarise, (np.empty(0, np.float32), NONE))
 
     def forward(self, batch: Batch, storage: Storage) -> np.ndarray:
         self._check(batch)
@@ -48,8 +48,9 @@ class KernelBackend:
         return self.decoder.forward(token_ids, positions, sequences, batch.wanted, lengths, cache)
 
     def summarise(self, logits: np.ndarray, count: int) -> tuple[float, list[int]]:
-        best = np.empty(min(count or 1, len(logits)), np.int64)
-        return self._summarise(np.ascontiguousarray(logits, np.float32), best), best.tolist()[:count]
+        best = np.empty(min(count or 1, len(logits)), np.int64)  # The kernel needs the best token even for the total.
+        total = self._summarise(np.ascontiguousarray(logits, np.float32), best)
+        return total, best.tolist()[:count]
 
     def _check(self, batch: Batch) -> None:
         config = self.decoder.config

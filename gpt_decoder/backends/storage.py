@@ -57,12 +57,13 @@ class Storage:
 
 
 def _empty(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> torch.Tensor:
-    """On the CPU we take the memory from NumPy, which asks Linux for huge pages. Those are faster to use."""
+    """On the CPU we take the memory from NumPy, which asks Linux for pages of 2 MB. Fewer pages are faster to find."""
     size = math.prod(shape) * dtype.itemsize
     if device.type != "cpu" or size == 0:
         return torch.empty(shape, dtype=dtype, device=device)
     spare = np.empty(size + CACHE_LINE, np.uint8)
-    return torch.from_numpy(spare[-spare.ctypes.data % CACHE_LINE :][:size]).view(dtype).view(shape)
+    start = -spare.ctypes.data % CACHE_LINE
+    return torch.from_numpy(spare[start : start + size]).view(dtype).view(shape)
 
 
 def _writable(tensor: torch.Tensor) -> Any:

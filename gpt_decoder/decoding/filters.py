@@ -45,7 +45,7 @@ def log_sum_exp(scores: Scores) -> float:
 
 def best_tokens(scores: Scores, count: int) -> np.ndarray:
     """Return the ids of the `count` highest scores, best first, without sorting the vocabulary."""
-    if count == 0:
+    if count == 0 or len(scores) == 0:
         return np.empty(0, np.int64)
     contenders = np.flatnonzero(scores >= _floor_for(scores, count))
     return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]

@@ -97,12 +97,23 @@ def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
     return compiled
 
 
-def compile_once(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """One compiled function serves every model of this process. Call it only with the types of `arguments`.
+class Compiled:
+    """A function in machine code. It is compiled once, and then serves every model of this process.
 
-    It does not check them, because for the sixty arrays of a step that takes as long as a block of a small model.
+    Call it only with arguments of the same types as `examples`, or it may crash or give a wrong result. Numba could
+    check the types, but a step has sixty arrays, and that would be slow.
     """
-    with _locks.setdefault(os.getpid(), threading.Lock()):
-        if function not in _compiled:
-            _compiled[function] = compile_cached(function, arguments)
-    return _compiled[function].get_overload(tuple(map(numba.typeof, arguments)))
+
+    def __init__(self, function: Callable[..., Any], examples: tuple[Any, ...]) -> None:
+        self.function, self.examples = function, examples
+        with _locks.setdefault(os.getpid(), threading.Lock()):
+            if function not in _compiled:
+                _compiled[function] = compile_cached(function, examples)
+        self._machine_code = _compiled[function].get_overload(tuple(map(numba.typeof, examples)))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._machine_code(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Machine code cannot be pickled, so the process that unpickles this loads its own."""
+        return Compiled, (self.function, self.examples)

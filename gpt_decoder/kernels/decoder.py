@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import compile_once
+from .compiling import Compiled
 from .embedding import unpack_rows
 from .packing import Weights
 from .stack import NONE, Stack
@@ -17,7 +17,7 @@ class Decoder(Stack):
     def __init__(self, config: Any, weights: Weights) -> None:
         super().__init__(config, weights, thread_count())
         self.embeddings = weights.embeddings if len(weights.embeddings.values) else weights.head
-        self.unpack_rows = compile_once(unpack_rows, (self.embeddings, NONE, np.empty((0, 0), np.float32)))
+        self.unpack_rows = Compiled(unpack_rows, (self.embeddings, NONE, np.empty((0, 0), np.float32)))
 
     def forward(
         self,

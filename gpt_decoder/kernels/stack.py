@@ -10,7 +10,7 @@ import numpy as np
 
 from ..model.positions import rotary_frequencies
 from .attention import LANES, QUERIES
-from .compiling import compile_once
+from .compiling import Compiled
 from .elementwise import ACTIVATIONS
 from .inputs import empty_activations
 from .packing import Weights
@@ -76,7 +76,7 @@ class Stack:
         self.inputs = max(matrices.input_scales.shape[1] for matrices in self.matrices)
         self.outputs = max(matrices.biases.shape[1] for matrices in self.matrices if matrices is not weights.head)
         example = self._batch(np.zeros((0, config.hidden_size), np.float32), NONE, NONE, [], NO_CACHE, NO_CACHE, NONE)
-        self.step = compile_once(step, (self.model, example, np.zeros(1, np.int64), 0))
+        self.step = Compiled(step, (self.model, example, np.zeros(1, np.int64), 0))
 
     @property
     def nbytes(self) -> int:
@@ -109,7 +109,7 @@ class Stack:
         text_lengths: np.ndarray,
     ) -> Batch:
         model, config, count = self.model, self.config, len(embedded)
-        hidden = embedded * config.embedding_multiplier
+        hidden = embedded * float(config.embedding_multiplier)  # One of NumPy's float64 would make the result float64.
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
         longest = round_up((max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES, 256)

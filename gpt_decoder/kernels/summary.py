@@ -12,7 +12,7 @@ SPAN = 64  # This many logits are read at once.
 @inlined
 def _insert(logits: Any, token: int, best: Any) -> None:
     """Put the token in its place among the best so far. If two are equal, the earlier one stays ahead."""
-    place = min(token, len(best))
+    place = min(token, len(best))  # Tokens come in order, so `token` is also the number of those seen before.
     while place > 0 and logits[token] > logits[best[place - 1]]:
         if place < len(best):
             best[place] = best[place - 1]
@@ -29,9 +29,9 @@ def summarise(logits: Any, best: Any) -> float:
             continue  # Most spans have no token that is good enough.
         for token in range(start, min(start + SPAN, len(logits))):
             _insert(logits, token, best)
-    peak, weights = logits[best[0]], 0.0  # This sum is in float64, since float32 would lose the smallest weights.
+    peak, exp_sum = logits[best[0]], 0.0  # This sum is in float64, since float32 would lose the smallest terms.
     for start in range(0, whole_spans_end, SPAN):
-        weights += total(exp(load(logits, (start,), SPAN) - peak))
+        exp_sum += total(exp(load(logits, (start,), SPAN) - peak))
     for token in range(whole_spans_end, len(logits)):
-        weights += math.exp(logits[token] - peak)
-    return peak + math.log(weights)
+        exp_sum += math.exp(logits[token] - peak)
+    return peak + math.log(exp_sum)

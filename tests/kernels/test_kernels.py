@@ -1,4 +1,5 @@
 import os
+import pickle
 
 import numba
 import numpy as np
@@ -180,22 +181,27 @@ def test_the_expected_path_is_taken():
 @pytest.mark.parametrize("cache", ["float", "int8"])
 def test_compiled_functions_get_the_types_that_they_were_compiled_for(monkeypatch, tokenizer, cache):
     """Nothing checks them at run time, where a wrong layout would silently give wrong logits."""
-    called = set()
+    called, call = set(), compiling.Compiled.__call__
 
-    def compile_with_check(function, examples):
-        def checked(*arguments):
-            assert list(map(numba.typeof, arguments)) == list(map(numba.typeof, examples))
-            called.add(function.__name__)
-            return compiled(*arguments)
+    def check_and_call(compiled, *arguments):
+        assert list(map(numba.typeof, arguments)) == list(map(numba.typeof, compiled.examples))
+        called.add(compiled.function.__name__)
+        return call(compiled, *arguments)
 
-        compiled = compiling.compile_once(function, examples)
-        return checked
-
-    for module in ("kernels.stack", "kernels.decoder", "backends.kernel_backend"):
-        monkeypatch.setattr(f"gpt_decoder.{module}.compile_once", compile_with_check)
-    for shape in ({"hidden_size": 72, "head_dim": 16}, {"position_type": "learned", "attention_windows": [0, 5]}):
+    monkeypatch.setattr(compiling.Compiled, "__call__", check_and_call)
+    for shape in (
+        {"hidden_size": 72, "head_dim": 16},
+        {"position_type": "learned", "attention_windows": [0, 5], "embedding_multiplier": np.sqrt(2)},
+    ):
         engine = Engine(tiny_model(**shape), tokenizer, weights="int8", cache=cache)
         engine.generate_many([random_ids(150), [1]], [Sampling(max_new_tokens=3, num_beams=n) for n in (1, 2)])
         engine.score([1, 2], [[3, 4, 5]])
     Seq2Seq(tiny_seq2seq()).start([[1, 2, 3], [4]], 1)(np.array([1, 2]))
     assert called == {"step", "unpack_rows", "summarise"}
+
+
+def test_a_packed_model_can_be_pickled():
+    """That is how a pool of processes gets a DateTranslator."""
+    packed, tokens = Seq2Seq(tiny_seq2seq()), np.array([1])
+    twin = pickle.loads(pickle.dumps(packed))
+    assert np.array_equal(twin.start([[1, 2]], 1)(tokens), packed.start([[1, 2]], 1)(tokens))
