@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from measuring import seconds_of
 
+from gpt_decoder.kernels.aligned import aligned_empty
 from gpt_decoder.kernels.byte_products import dot_bytes
 from gpt_decoder.kernels.compiling import inlined, kernel
 from gpt_decoder.kernels.inputs import ROWS
@@ -49,8 +50,8 @@ def peak_products() -> float:
     AMX is not counted, so a CPU that has it may read a prompt faster than this.
     """
     inputs, repeats = np.ones((STEPS, 4 * ROWS), np.int8), 200_000
-    spare = np.ones((STEPS + 1) * 4 * TILE, np.uint8)
-    weights = spare[-spare.ctypes.data % 64 :][: STEPS * 4 * TILE].reshape(STEPS, -1)  # Aligned loads are faster.
+    weights = aligned_empty((STEPS, 4 * TILE), np.uint8)
+    weights.fill(1)
     outputs = [np.empty((ROWS, TILE), np.float32) for _ in range(thread_count())]
     seconds = _best_seconds(lambda each: _only_products(inputs, weights, repeats, each), outputs)
     return len(outputs) * repeats * STEPS * ROWS * 4 * TILE / seconds

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..kernels.aligned import aligned_empty
 from .batch import BLOCK_TOKENS, Layout
 
 FIRST_BYTES = 2**25
-CACHE_LINE = 64  # The CPU is fastest on data that starts at a multiple of this many bytes.
 
 
 class Storage:
@@ -61,9 +61,7 @@ def _empty(shape: tuple[int, ...], dtype: torch.dtype, device: torch.device) -> 
     size = math.prod(shape) * dtype.itemsize
     if device.type != "cpu" or size == 0:
         return torch.empty(shape, dtype=dtype, device=device)
-    spare = np.empty(size + CACHE_LINE, np.uint8)
-    start = -spare.ctypes.data % CACHE_LINE
-    return torch.from_numpy(spare[start : start + size]).view(dtype).view(shape)
+    return torch.from_numpy(aligned_empty((size,), np.uint8)).view(dtype).view(shape)
 
 
 def _writable(tensor: torch.Tensor) -> Any:

@@ -10,10 +10,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from .aligned import LINE
 from .byte_products import high_nibbles, low_nibbles
 from .compiling import inlined, kernel
 from .vectors import INT8, call_llvm, filled, load, load_bytes, prefetch, store, unrolled, vectors
-from .weights import GROUP, LINE, PLANES, TILE, Matrices
+from .weights import GROUP, PLANES, TILE, Matrices
 
 SIDE = 16  # One instruction gives the sums of one group, for this many rows and this many output columns.
 CHUNK = 16  # We unpack the weights of this many groups at a time, so that they stay in the CPU's nearest cache.

@@ -75,13 +75,12 @@ def cache_file(function: Callable[..., Any], signature: tuple[Any, ...]) -> Path
     return cache_folder() / f"{sha256(repr(target).encode() + sources).hexdigest()[:16]}.kernel"
 
 
-def compile_cached(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """Compile `function` for arguments like these. A cache that is damaged or unusable costs only time.
+def compile_cached(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    """Compile `function` for these argument types. A cache that is damaged or unusable costs only time.
 
     Numba's own cache would run damaged machine code, miss a change in another file, and take 30 MB more to load.
     """
-    signature, compiled = tuple(map(numba.typeof, arguments)), numba.njit(**OPTIONS)(function)
-    file = cache_file(function, signature)
+    compiled, file = numba.njit(**OPTIONS)(function), cache_file(function, signature)
     with contextlib.suppress(Exception):  # The file may be missing, or Numba's private parts may have changed.
         checksum, _, code = file.read_bytes().partition(b"\n")
         if checksum == sha256(code).hexdigest().encode():
@@ -106,10 +105,11 @@ class Compiled:
 
     def __init__(self, function: Callable[..., Any], examples: tuple[Any, ...]) -> None:
         self.function, self.examples = function, examples
+        signature = tuple(map(numba.typeof, examples))
         with _locks.setdefault(os.getpid(), threading.Lock()):
             if function not in _compiled:
-                _compiled[function] = compile_cached(function, examples)
-        self._machine_code = _compiled[function].get_overload(tuple(map(numba.typeof, examples)))
+                _compiled[function] = compile_cached(function, signature)
+        self._machine_code = _compiled[function].get_overload(signature)
 
     def __call__(self, *arguments: Any) -> Any:
         return self._machine_code(*arguments)

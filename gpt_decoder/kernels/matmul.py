@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from . import amx
+from .aligned import LINE
 from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
 from .compiling import CPU_FAMILY, HAS_AMX, inlined, kernel
 from .inputs import BLOCK, ROWS, Activations
 from .vectors import filled, load, load_bytes, prefetch, prefetch_far, prefetch_once, store, unrolled, vectors
-from .weights import GROUP, LINE, PLANES, TILE, Matrices
+from .weights import GROUP, PLANES, TILE, Matrices
 
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.

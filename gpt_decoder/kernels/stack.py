@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..model.positions import rotary_frequencies
+from .aligned import aligned_empty
 from .attention import LANES, QUERIES
 from .compiling import Compiled
 from .elementwise import ACTIVATIONS
@@ -23,17 +24,10 @@ NO_CACHE = Cache(0, 0, 0, NONE.reshape(0, 2), NONE.reshape(0, 0, 0), NONE)
 REUSED_ROWS = 8  # Steps of up to this many tokens are so short that allocating their buffers would be noticed.
 
 
-def _aligned(rows: int, columns: int) -> np.ndarray:
-    """Return float32 rows that start on a line of the CPU's cache, so that no vector lies across two lines."""
-    spare = np.empty(rows * columns + 16, np.float32)
-    start = -spare.ctypes.data % 64 // 4
-    return spare[start : start + rows * columns].reshape(rows, columns)
-
-
 def _new_buffers(rows: int, inputs: int, outputs: int, scores: tuple[int, int, int]) -> tuple[Any, ...]:
     """Return the last four fields of step.Batch, which hold nothing from one step to the next."""
-    for_scores = _aligned(scores[0] * scores[1], scores[2]).reshape(scores)
-    return _aligned(rows, outputs + LANES), _aligned(rows, inputs), empty_activations(rows, inputs), for_scores
+    wide, floats = aligned_empty((rows, outputs + LANES), np.float32), aligned_empty((rows, inputs), np.float32)
+    return wide, floats, empty_activations(rows, inputs), aligned_empty(scores, np.float32)
 
 
 @lru_cache(maxsize=16)
@@ -109,7 +103,7 @@ class Stack:
         text_lengths: np.ndarray,
     ) -> Batch:
         model, config, count = self.model, self.config, len(embedded)
-        hidden = embedded * float(config.embedding_multiplier)  # One of NumPy's float64 would make the result float64.
+        hidden = embedded * float(config.embedding_multiplier)  # A NumPy float64 here would make `hidden` float64.
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
         longest = round_up((max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES, 256)

@@ -16,7 +16,6 @@ from .compiling import HAS_WIDE_REGISTERS
 
 GROUP = 64
 TILE = 32 if HAS_WIDE_REGISTERS else 16  # This many outputs are computed together, in two registers.
-LINE = 64  # Memory delivers this many bytes at a time.
 PLANES = 4  # A matrix is interleaved over four regions of memory, because a core reads four streams faster than one.
 WEIGHTS_AT_ONCE = 2**17  # Packing takes this many at a time, so that they stay in the CPU's cache.
 INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # Each group tries these steps, as shares of its root mean square.
