@@ -85,9 +85,8 @@ def _unpack(planes: Any, tile: int, half: int, groups: range, weights: Any) -> N
 @inlined
 def _add_group(row: int, sums: Any, step: int, inputs: Any, slot: Any, scales: Any, results: Any) -> None:
     """Turn a row's integer sums for one group into real numbers, and add them to its results."""
-    place = (slot[0], np.uint64(slot[1] + row))
-    products = sums[(step & (RING - 1)) * SIDE + row] - inputs.excess[place]
-    results[row] += products * (scales * inputs.scales[place])
+    products, place = sums[(step & (RING - 1)) * SIDE + row], (slot[0], np.uint64(slot[1] + row))
+    results[row] += (products * inputs.scales[place] - inputs.excess[place]) * scales
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Dot products of bytes, with the best instruction that each kind of CPU has for them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -8,6 +9,10 @@ from numba.extending import intrinsic
 
 from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT
 from .vectors import INT8, INT16, INT32, address_of, call_llvm, evens_and_odds, pick, repeat, unary
+
+# Without VNNI, each pair of products loses its lowest bits, so that the sum of 16 pairs fits in 16 bits.
+# This error is five times smaller than the one that comes from rounding the weights and the inputs to int8.
+DROPPED_BITS = 4
 
 
 def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -22,13 +27,6 @@ def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
     return call_llvm(builder, f"llvm.x86.{name}", ir.VectorType(INT16, 2 * lanes), *octets)
 
 
-def _add_pairs(builder: Any, pairs: Any) -> Any:
-    """Add the two 16-bit halves of each lane, in 32 bits."""
-    name = "avx512.pmaddw.d.512" if pairs.type.count == 16 else "avx2.pmadd.wd"
-    halves = ir.VectorType(INT16, 2 * pairs.type.count)
-    return call_llvm(builder, f"llvm.x86.{name}", pairs.type, builder.bitcast(pairs, halves), ir.Constant(halves, 1))
-
-
 def _add_now(builder: Any, sums: Any, products: Any) -> Any:
     """Left alone, LLVM puts off a chain of additions, and the waiting products then overflow the registers.
 
@@ -38,15 +36,24 @@ def _add_now(builder: Any, sums: Any, products: Any) -> Any:
     return builder.asm(unchanged, "", "=v,0", [builder.add(sums, products)], side_effect=True)
 
 
-def _dot_with_pairs(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    pairs = builder.bitcast(_multiply_pairs(builder, unsigned, signed), sums.type)
-    return _add_now(builder, sums, _add_pairs(builder, pairs))
-
-
-def _dot_in_16_bits(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """A group of 4-bit products is at most 16 × 15 × 128, which fits, so we need half the multiplications."""
+def _dot_in_16_bits(dropped_bits: int, builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Keep two sums of 16 bits in each lane. Widening each pair at once would take a second multiplication."""
     pairs = _multiply_pairs(builder, unsigned, signed)
+    pairs = builder.ashr(pairs, ir.Constant(pairs.type, dropped_bits))
     return builder.bitcast(_add_now(builder, builder.bitcast(sums, pairs.type), pairs), sums.type)
+
+
+def _negate_second_pairs(builder: Any, inputs: Any) -> Any:
+    """a b c d gives a b -c -d. Dropping bits always rounds down, but `_widen` then subtracts half of those errors."""
+    return builder.fmul(inputs, ir.Constant(inputs.type, [1.0, 1.0, -1.0, -1.0] * (inputs.type.count // 4)))
+
+
+def _widen(dropped_bits: int, builder: Any, sums: Any) -> Any:
+    """In each lane, subtract the second sum of 16 bits from the first, and give the result its true size."""
+    name = "avx512.pmaddw.d.512" if sums.type.count == 16 else "avx2.pmadd.wd"
+    halves = ir.VectorType(INT16, 2 * sums.type.count)
+    factors = ir.Constant(halves, [2**dropped_bits, -(2**dropped_bits)] * sums.type.count)
+    return call_llvm(builder, f"llvm.x86.{name}", sums.type, builder.bitcast(sums, halves), factors)
 
 
 def _dot_with_sdot(builder: Any, sums: Any, weights: Any, signed: Any) -> Any:
@@ -86,8 +93,8 @@ def _each_half(builder: Any, emit: Callable[..., Any], *vectors: Any) -> Any:
     return pick(builder, first, second, range(count))
 
 
-def _dot(with_pairs: Callable[..., Any], with_sdot: Callable[..., Any]) -> Any:
-    on_x86 = with_pairs if ADDS_PAIRS_IN_16_BITS else _dot_with_vnni
+def _dot(dropped_bits: int, with_sdot: Callable[..., Any]) -> Any:
+    on_x86 = partial(_dot_in_16_bits, dropped_bits) if ADDS_PAIRS_IN_16_BITS else _dot_with_vnni
     dot: Any = {"portable": _dot_portably, "dotprod": with_sdot}.get(DOT_PRODUCT, on_x86)
 
     @intrinsic
@@ -108,15 +115,21 @@ def _nibbles(builder: Any, vector: Any, shift: int) -> Any:
     return builder.and_(builder.lshr(vector, ir.Constant(vector.type, shift)), ir.Constant(vector.type, 0x0F0F0F0F))
 
 
-def _finish_nibbles(builder: Any, sums: Any) -> Any:
-    return _each_half(builder, lambda pairs: _add_pairs(builder, pairs), sums) if ADDS_PAIRS_IN_16_BITS else sums
+def _finish(dropped_bits: int) -> Any:
+    return _without_vnni(lambda builder, sums: _each_half(builder, partial(_widen, dropped_bits, builder), sums))
+
+
+def _without_vnni(emit: Callable[..., Any]) -> Any:
+    """Return an operation that only x86 without VNNI needs. On other CPUs, it leaves the vector as it is."""
+    return unary(emit if ADDS_PAIRS_IN_16_BITS else lambda builder, vector: vector)
 
 
 # dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
 # with the four int8 at array[index]. On Arm, it first takes 128 from each unsigned byte.
-dot_bytes = _dot(_dot_with_pairs, _dot_centred_with_sdot)
-# The same for bytes below 16, at most 16 times over. The sums start at zero, and end with finish_nibbles.
-dot_nibbles = _dot(_dot_in_16_bits, _dot_with_sdot)
-finish_nibbles = unary(_finish_nibbles)
+# The int8 must come from prepare_inputs. The sums start at zero, grow at most 16 times, and end with finish_bytes.
+prepare_inputs = _without_vnni(_negate_second_pairs)
+dot_bytes, finish_bytes = _dot(DROPPED_BITS, _dot_centred_with_sdot), _finish(DROPPED_BITS)
+# The same for bytes below 16. Their sums are at most 16 × 15 × 128, which fits in 16 bits whole.
+dot_nibbles, finish_nibbles = _dot(0, _dot_with_sdot), _finish(0)
 low_nibbles = unary(lambda builder, vector: _nibbles(builder, vector, 0))
 high_nibbles = unary(lambda builder, vector: _nibbles(builder, vector, 4))

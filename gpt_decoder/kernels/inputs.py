@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from . import amx
+from .byte_products import prepare_inputs
 from .compiling import ADDS_PAIRS_IN_16_BITS, DOT_PRODUCT, HAS_AMX, HAS_WIDE_REGISTERS, inlined, kernel
 from .vectors import hadamard, largest, load, maximum, pair_sums, rounded, store, total
 from .weights import GROUP, Matrices, bits_of
@@ -49,6 +50,6 @@ def quantise(floats: Any, size: int, matrices: Matrices, layer: int, into: Activ
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
         block, slot = row // BLOCK, group * BLOCK + row % BLOCK
-        store(into.values, (block, slot * GROUP), values)
+        store(into.values, (block, slot * GROUP), prepare_inputs(values))
         into.scales[block, slot] = scale
-        into.excess[block, slot] = offset * total(values)
+        into.excess[block, slot] = offset * total(values) * scale

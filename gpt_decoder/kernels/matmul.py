@@ -6,7 +6,7 @@ import numpy as np
 
 from . import amx
 from .aligned import LINE
-from .byte_products import dot_bytes, dot_nibbles, finish_nibbles, high_nibbles, low_nibbles
+from .byte_products import dot_bytes, dot_nibbles, finish_bytes, finish_nibbles, high_nibbles, low_nibbles
 from .compiling import CPU_FAMILY, HAS_AMX, inlined, kernel
 from .inputs import BLOCK, ROWS, Activations
 from .vectors import filled, load, load_bytes, prefetch, prefetch_far, prefetch_once, store, unrolled, vectors
@@ -49,10 +49,10 @@ def _product(rows: int, bits: int) -> Any:
     @inlined
     def add_group(row: int, sums: Any, inputs: Activations, block: int, slot: int, scales: Any, results: Any) -> None:
         """Turn a row's integer sums for one group into real numbers, and add them to its results."""
-        products = _finished(sums[row * chains], bits) - inputs.excess[block, np.uint64(slot + row)]
+        products, place = _finished(sums[row * chains], bits), (block, np.uint64(slot + row))
         if chains == 2:
             products += _finished(sums[1], bits)
-        results[row] += products * (scales * inputs.scales[block, np.uint64(slot + row)])
+        results[row] += (products * inputs.scales[place] - inputs.excess[place]) * scales
 
     @inlined
     def product(
@@ -80,8 +80,8 @@ def _product(rows: int, bits: int) -> Any:
 
 @inlined
 def _finished(sums: Any, bits: int) -> Any:
-    """Return the sums as 32-bit integers. Without VNNI, 4-bit weights keep them in 16 bits until a group ends."""
-    return sums if bits == 8 else finish_nibbles(sums)
+    """Return the sums as floats. Without VNNI, they stay in 16 bits until a group ends."""
+    return 1.0 * (finish_bytes(sums) if bits == 8 else finish_nibbles(sums))
 
 
 def _up_to(most: int) -> Any:

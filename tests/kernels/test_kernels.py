@@ -148,6 +148,19 @@ def test_the_largest_products_do_not_saturate(tokenizer):
     np.testing.assert_allclose(logits, 8, rtol=0.01)
 
 
+@torch.no_grad()
+@pytest.mark.parametrize("large_input", [1, 300])
+def test_the_errors_of_a_product_do_not_lean_to_one_side(tokenizer, large_input):
+    """Errors that all have one sign would add up over the groups, and then over the layers."""
+    model = tiny_model(tie_word_embeddings=False, num_hidden_layers=1, hidden_size=512)
+    for weight in model.model.layers.parameters():
+        weight.zero_()
+    model.model.embed_tokens.weight[:, ::64] *= large_input
+    tokens = random_ids(40)
+    errors = logits_of(Engine(model, tokenizer, weights="int8"), tokens) - model(torch.tensor([tokens])).logits.numpy()
+    assert abs(errors.mean()) < 0.05 * errors.std()
+
+
 @pytest.mark.parametrize("weights", ["int8", "int4"])
 def test_every_number_of_rows_gives_the_same_bits(tokenizer, weights):
     model = tiny_model(intermediate_size=2200, mlp_bias=True)  # AMX takes so many inputs in three chunks.
