@@ -26,9 +26,11 @@ def summarise(logits: Scores, count: int) -> tuple[float, list[int]]:
 
 def with_allowed_tokens(likeliest: list[int], stages: list[Stage], row: int, count: int) -> list[int]:
     """If a constraint forbids one of the likeliest tokens, add the `count` best of those that it allows."""
+    if count == 0:
+        return likeliest
     raw, tokens = stages[0].scores[row], likeliest[:]
     for name, scores in stages:
-        if count and name in CONSTRAINTS and np.isneginf(scores[row, tokens]).any():
+        if name in CONSTRAINTS and np.isneginf(scores[row, tokens]).any():
             allowed = np.flatnonzero(scores[row] > -np.inf)
             tokens += allowed[best_tokens(raw[allowed], count)].tolist()
     return list(dict.fromkeys(tokens))

@@ -59,6 +59,11 @@ def _floor_for(scores: Scores, count: int) -> float:
     return np.partition(group_maxima, -count)[-count]
 
 
+def _copy(scores: Scores) -> Scores:
+    """On some AMD CPUs, scores.copy() is ten times slower than this when the copy lies just after the original."""
+    return scores * 1
+
+
 def _keep(scores: Scores, tokens: np.ndarray) -> Scores:
     kept = np.full_like(scores, -np.inf)
     kept[tokens] = scores[tokens]
@@ -67,7 +72,7 @@ def _keep(scores: Scores, tokens: np.ndarray) -> Scores:
 
 def ban(scores: Scores, tokens: Collection[int]) -> Scores:
     """Rule these tokens out, unless that would leave none."""
-    banned = scores.copy()
+    banned = _copy(scores)
     for token in tokens:
         banned[token] = -np.inf
     return banned if highest(banned) > -np.inf else scores
@@ -75,7 +80,7 @@ def ban(scores: Scores, tokens: Collection[int]) -> Scores:
 
 def repetition_penalty(scores: Scores, history: Sequence[int], penalty: float) -> Scores:
     """Make every token already seen less likely, whichever the sign of its score."""
-    seen, penalised = np.array(history), scores.copy()
+    seen, penalised = np.array(history), _copy(scores)
     penalised[seen] = np.where(scores[seen] < 0, scores[seen] * penalty, scores[seen] / penalty)
     return penalised
 

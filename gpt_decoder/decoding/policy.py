@@ -67,10 +67,11 @@ class SamplingPolicy:
         kept_total, is_greedy = log_sum_exp(kept), self.sampler.sampling.temperature == 0
 
         def record(token_id: int) -> Candidate:
-            remover = removed_by(stages, 0, token_id)
+            score = filtered.item(token_id)
+            remover = removed_by(stages, 0, token_id) if score == -math.inf else None
             if is_greedy and token_id != token:  # A temperature of 0 rules out every token but the best.
                 remover = remover or "temperature"
-            probability = 0.0 if remover else math.exp(filtered.item(token_id) - kept_total)
+            probability = 0.0 if remover else math.exp(score - kept_total)
             return Candidate(token_id, raw.item(token_id) - raw_total, probability, remover, self.token_text(token_id))
 
         recorded = dict.fromkeys([*with_allowed_tokens(likeliest, stages, 0, self.candidates.allowed), token])

@@ -9,16 +9,14 @@ from .aligned import LINE
 from .byte_products import dot_bytes, dot_nibbles, finish_bytes, finish_nibbles, high_nibbles, low_nibbles
 from .compiling import CPU_FAMILY, HAS_AMX, inlined, kernel
 from .inputs import BLOCK, ROWS, Activations
-from .vectors import filled, load, load_bytes, prefetch, prefetch_far, prefetch_once, store, unrolled, vectors
+from .vectors import filled, load, load_bytes, prefetch_far, prefetch_once, store, unrolled, vectors
 from .weights import GROUP, PLANES, TILE, Matrices
 
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
-# Up to FEW_ROWS rows mostly wait for memory. The best lead and the best kind of prefetch then depend on the CPU.
-FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
-    "Zen 1 to 3": (3, 384, prefetch),  # On Zen 3, a short lead into the nearest cache is up to a fifth faster.
-    "Zen 5": (1, 1280, prefetch_once),  # The weights stay out of the larger caches, where Python's data then survives.
-}.get(CPU_FAMILY, (0, LEAD, prefetch_far))
+# Up to FEW_ROWS rows mostly wait for memory. On some CPUs they are faster with a shorter lead, straight into the
+# nearest cache. The weights then stay out of the larger caches, where more of Python's data survives.
+FEW_ROWS, FEW_ROWS_LEAD = {"Zen 1 to 3": (3, 384), "Zen 5": (1, 1280)}.get(CPU_FAMILY, (0, LEAD))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 
@@ -27,7 +25,7 @@ def _product(rows: int, bits: int) -> Any:
     # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
     chains = 2 if rows == 1 else 1
     sum_count, laps = rows * chains, bits // 2
-    fetch = _prefetch_for_few_rows if rows <= FEW_ROWS else prefetch_far  # A test inside the loop would be slow.
+    fetch = prefetch_once if rows <= FEW_ROWS else prefetch_far  # A test inside the loop would be slow.
 
     @inlined
     def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:

@@ -103,7 +103,9 @@ class Stack:
         text_lengths: np.ndarray,
     ) -> Batch:
         model, config, count = self.model, self.config, len(embedded)
-        hidden = embedded * float(config.embedding_multiplier)  # A NumPy float64 here would make `hidden` float64.
+        hidden = np.array(embedded, np.float32, order="C")  # This is a copy, which the step overwrites.
+        if config.embedding_multiplier != 1:
+            hidden *= float(config.embedding_multiplier)
         if len(model.weights.positions):
             hidden += model.weights.positions[positions]
         longest = round_up((max(own.tables.shape[2], cross.tables.shape[2]) + 1) * LANES, 256)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from tokenizers.decoders import ByteLevel
 
 INVALID = "\ufffd"  # This replacement mark stands for bytes that are not a character.
+BYTE_TOKEN = re.compile("<0x([0-9A-F]{2})>")  # Some vocabularies write a single byte this way.
 
 # Byte-level BPE writes a byte as itself if it is printable, and otherwise as the next character from U+0100 on.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -61,7 +62,7 @@ def _decode_alone(backend: Any, token_id: int) -> _Alone:
     name, text = backend.id_to_token(token_id) or "", backend.decode([token_id])
     if not text and (not name or backend.decode([token_id], skip_special_tokens=False)):
         return _Alone(text, None)
-    if text != name and (fallback := re.fullmatch("<0x([0-9A-F]{2})>", name)):
+    if text != name and (fallback := BYTE_TOKEN.fullmatch(name)):
         return _Alone(text, bytes.fromhex(fallback[1]))
     if INVALID in text and set(name) <= BYTE_OF.keys():
         return _Alone(text, bytes(BYTE_OF[character] for character in name))
@@ -94,12 +95,14 @@ class TextStream:
     def add(self, token_id: int) -> str:
         """Add a token, and return the text that is safe to show now."""
         text = self.held + self._new_characters(token_id)
+        if not self.stop:
+            return text
         stops = [text.index(stop) for stop in self.stop if stop in text]
         if stops:
             self.held, self.stopped = "", True
             return text[: min(stops)]
         doubtful = (start for start in range(len(text)) if any(stop.startswith(text[start:]) for stop in self.stop))
-        safe = next(doubtful, len(text)) if self.stop else len(text)
+        safe = next(doubtful, len(text))
         self.held = text[safe:]
         return text[:safe]
 
