@@ -14,24 +14,27 @@ from .weights import GROUP, Matrices, bits_of
 BYTE_OFFSET = 0.0 if DOT_PRODUCT == "dotprod" else 128.0  # This was added to each int8 weight, and must be cancelled.
 NIBBLE_OFFSET = 7.5  # This was added to each int4 weight.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
-BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of this many rows are stored together.
+BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of up to this many rows are stored together.
 
 _bits_of = inlined(bits_of)
 
 
 class Activations(NamedTuple):
-    """Rows of inputs in int8, in blocks of BLOCK rows. A slot is one group of one row: group * BLOCK + row."""
+    """Rows of inputs in int8, in blocks of rows. A slot is one group of one row: group * block_rows + row."""
 
     values: Any  # int8 [blocks, slots * GROUP]
     scales: Any  # float32 [blocks, slots]
     excess: Any  # float32 [blocks, slots]: what a slot's dot products gain from the offset that every weight was given.
+    block_rows: int
 
 
 def empty_activations(rows: int, inputs: int) -> Activations:
-    shape = (-(-rows // BLOCK), inputs // GROUP * BLOCK)
+    # With gaps for missing rows, the inputs would all fall in a small part of the CPU's cache, and overflow it.
+    block_rows = rows if rows <= ROWS else BLOCK
+    shape = (-(-rows // BLOCK), inputs // GROUP * block_rows)
     values = torch.empty(shape[0], shape[1] * GROUP, dtype=torch.int8, device="cpu").numpy()  # PyTorch aligns it.
     # AMX also multiplies the unused rows of the last block, where random bits could be slow subnormal numbers.
-    return Activations(values, np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+    return Activations(values, np.zeros(shape, np.float32), np.zeros(shape, np.float32), block_rows)
 
 
 @kernel
@@ -49,7 +52,7 @@ def quantise(floats: Any, size: int, matrices: Matrices, layer: int, into: Activ
             peaks = maximum(peaks, maximum(pairs, 0.0 - pairs))
         scale = largest(peaks) / 127 + 1e-20
         values = rounded(values * (1 / scale))
-        block, slot = row // BLOCK, group * BLOCK + row % BLOCK
+        block, slot = row // BLOCK, group * into.block_rows + row % BLOCK
         store(into.values, (block, slot * GROUP), prepare_inputs(values))
         into.scales[block, slot] = scale
         into.excess[block, slot] = offset * total(values) * scale

@@ -7,25 +7,28 @@ import numpy as np
 from . import amx
 from .aligned import LINE
 from .byte_products import dot_bytes, dot_nibbles, finish_bytes, finish_nibbles, high_nibbles, low_nibbles
-from .compiling import CPU_FAMILY, HAS_AMX, inlined, kernel
-from .inputs import BLOCK, ROWS, Activations
+from .compiling import ADDS_PAIRS_IN_16_BITS, CPU_FAMILY, HAS_AMX, inlined, kernel
+from .inputs import ROWS, Activations
 from .vectors import filled, load, load_bytes, prefetch_far, prefetch_once, store, unrolled, vectors
 from .weights import GROUP, PLANES, TILE, Matrices
 
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
-# Up to FEW_ROWS rows mostly wait for memory. On some CPUs they are faster with a shorter lead, straight into the
-# nearest cache. The weights then stay out of the larger caches, where more of Python's data survives.
-FEW_ROWS, FEW_ROWS_LEAD = {"Zen 1 to 3": (3, 384), "Zen 5": (1, 1280)}.get(CPU_FAMILY, (0, LEAD))
+# A product of up to FEW_ROWS rows mostly waits for memory. Some CPUs are then up to a fifth faster with a short lead,
+# straight into the nearest cache. The weights also stay out of the larger caches, where Python's data survives.
+FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
+    "Zen 1 to 3": (3, 384, prefetch_once),
+    "Zen 5": (1, 1280, prefetch_once),
+}.get(CPU_FAMILY, (1, LEAD, prefetch_far))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 
-def _product(rows: int, bits: int) -> Any:
+def _product(rows: int, bits: int, has_few_rows: bool) -> Any:
     """Return the loop for this number of rows and of bits. They are constants in it, so its sums stay in registers."""
-    # An addition must wait for the previous one into the same sum. So a single row has two sums, which take turns.
-    chains = 2 if rows == 1 else 1
+    # An instruction that both multiplies and adds waits long for its sum. So a single row has two, which take turns.
+    chains = 2 if rows == 1 and not ADDS_PAIRS_IN_16_BITS else 1
     sum_count, laps = rows * chains, bits // 2
-    fetch = prefetch_once if rows <= FEW_ROWS else prefetch_far  # A test inside the loop would be slow.
+    fetch = _prefetch_for_few_rows if has_few_rows else prefetch_far
 
     @inlined
     def add_row(row: int, weights: Any, values: Any, column: int, turn: int, sums: Any) -> None:
@@ -40,7 +43,7 @@ def _product(rows: int, bits: int) -> Any:
     def add_plane(plane: int, planes: Any, start: int, ahead: int, values: Any, column: int, sums: Any) -> None:
         """Load the weights of four inputs, once, and add their products to the sums of every row."""
         for line in range(0, 4 * TILE, LINE):
-            fetch(planes, (plane, 0, 0, 0, 0, ahead + line))
+            fetch(planes, (plane, 0, 0, 0, 0, (start + FEW_ROWS_LEAD if has_few_rows else ahead) + line))
         weights = load_bytes(planes, (plane, 0, 0, 0, 0, start), TILE)
         unrolled(rows, add_row, (weights, values, column + 4 * plane, plane & (chains - 1), sums))
 
@@ -60,15 +63,13 @@ def _product(rows: int, bits: int) -> Any:
         planes, scales, values = matrices.values[layer], matrices.scales[layer, tile], inputs.values[block]
         results, start = vectors(rows, filled(0.0, TILE)), tile * len(scales) * laps * 4 * TILE
         for group in range(len(scales)):
-            if rows == 1:  # With so little arithmetic, even the wait for the scales is noticed.
-                fetch(scales, (group + SCALES_LEAD, 0))
-            sums = vectors(sum_count, filled(0, TILE))
+            if has_few_rows:  # With so little arithmetic, even the wait for the scales is noticed.
+                fetch(scales, (0, (group + SCALES_LEAD) * TILE))
+            sums, slot = vectors(sum_count, filled(0, TILE)), group * inputs.block_rows
             for lap in range(laps):
-                unrolled(
-                    PLANES, add_plane, (planes, start, ahead, values, group * BLOCK * GROUP + lap * 4 * PLANES, sums)
-                )
+                unrolled(PLANES, add_plane, (planes, start, ahead, values, slot * GROUP + lap * 4 * PLANES, sums))
                 start, ahead = start + 4 * TILE, ahead + pace
-            unrolled(rows, add_group, (sums, inputs, block, group * BLOCK, load(scales, (group, 0), TILE), results))
+            unrolled(rows, add_group, (sums, inputs, block, slot, load(scales, (0, group * TILE), TILE), results))
         biases = load(matrices.biases, (layer, tile * TILE), TILE)
         for row in range(rows):
             store(outputs, (block * ROWS + row, tile * TILE), results[row] + biases)
@@ -82,10 +83,10 @@ def _finished(sums: Any, bits: int) -> Any:
     return 1.0 * (finish_bytes(sums) if bits == 8 else finish_nibbles(sums))
 
 
-def _up_to(most: int) -> Any:
+def _up_to(most: int, has_few_rows: bool) -> Any:
     """Return a function that calls the right loop for any number of rows from 1 to `most`."""
-    with_8_bits, with_4_bits = _product(most, 8), _product(most, 4)
-    with_fewer_rows = _up_to(most - 1) if most > 1 else inlined(lambda rows, bits, arguments: None)
+    with_8_bits, with_4_bits = _product(most, 8, has_few_rows), _product(most, 4, has_few_rows)
+    with_fewer_rows = _up_to(most - 1, has_few_rows) if most > 1 else inlined(lambda rows, bits, arguments: None)
 
     @inlined
     def choose(rows: int, bits: int, arguments: Any) -> None:
@@ -99,7 +100,7 @@ def _up_to(most: int) -> Any:
     return choose
 
 
-_multiply_block = _up_to(ROWS)
+_multiply_block, _multiply_few_rows = _up_to(ROWS, has_few_rows=False), _up_to(FEW_ROWS, has_few_rows=True)
 _multiply_with_amx = amx.multiply_tiles if HAS_AMX else inlined(lambda *arguments: None)  # It compiles only for AMX.
 
 
@@ -121,10 +122,12 @@ def multiply(matrices: Matrices, layer: int, inputs: Activations, outputs: Any, 
         _multiply_with_amx(matrices, layer, inputs, outputs, first_tile, end_tile)
         return
     blocks, tile_bytes = (len(outputs) + ROWS - 1) // ROWS, groups * laps * 4 * TILE
-    lead = FEW_ROWS_LEAD if len(outputs) <= FEW_ROWS else LEAD
     for tile in range(first_tile, end_tile):
         for block in range(blocks):
             # With several blocks, each of them prefetches a part of the next tile, so that memory is never idle.
-            ahead = tile * tile_bytes + (lead if blocks == 1 else tile_bytes + tile_bytes * block // blocks)
+            ahead = tile * tile_bytes + (LEAD if blocks == 1 else tile_bytes + tile_bytes * block // blocks)
             arguments = (matrices, layer, tile, inputs, block, ahead, 4 * TILE // blocks, outputs)
-            _multiply_block(len(outputs) - block * ROWS, 2 * laps, arguments)
+            if len(outputs) <= FEW_ROWS:
+                _multiply_few_rows(len(outputs), 2 * laps, arguments)
+            else:
+                _multiply_block(len(outputs) - block * ROWS, 2 * laps, arguments)

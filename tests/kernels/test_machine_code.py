@@ -34,6 +34,6 @@ def test_the_sums_stay_in_registers(cpu, features, instruction, most_rows):
     loops = [block for block in re.split(r"\n\.?LBB\w+:", assembly) if instruction in block]
     products = [loop.count(instruction) for loop in loops]
     on_the_stack = [len(re.findall(r"[yz]mm.*\(%r[sb]p\)|\(%r[sb]p\).*[yz]mm", loop)) for loop in loops]
-    assert len(loops) == 2 * most_rows, products  # one for each number of rows, in 8 bits and in 4
+    assert len(loops) == 2 * (most_rows + 1), products  # in 8 bits and in 4: each number of rows, and one stream
     for spilled, count in zip(on_the_stack, products, strict=True):
         assert spilled <= count / 2 + 2
