@@ -17,6 +17,7 @@ assert gpt_decoder.__file__.startswith(sys.argv[1])
 from gpt_decoder.cli import main
 assert main(["dates", "le 3 mars 2021"]) == 0
 assert main(["generate", "Il", "--model", "french-tiny", "--max-new-tokens", "3"]) == 0
+assert not {"docx", "pypdfium2", "gpt_decoder.study"} & sys.modules.keys()
 assert main(["publish", "space", "me/app", "--dry-run"]) == 0
 """
 

@@ -12,7 +12,6 @@ from tqdm import tqdm
 from ..chat.language import with_system_prompt
 from ..decoding.sampling import Sampling
 from ..engine.engine import Engine
-from ..study.comparison import ComparisonRun, strategies
 from ..text.prompts import Prompt
 
 
@@ -56,8 +55,11 @@ def load_engine(options: Namespace) -> Engine:
 
 def run_generate(options: Namespace) -> None:
     given = sampling_settings(options)
-    if options.compare and (unused := set(given) - set(signature(strategies).parameters)):
-        raise ValueError(f"--compare has no column that uses {', '.join(sorted(unused))}.")
+    if options.compare:
+        from ..study.comparison import ComparisonRun, strategies  # This loads all of `study`, which takes time.
+
+        if unused := set(given) - set(signature(strategies).parameters):
+            raise ValueError(f"--compare has no column that uses {', '.join(sorted(unused))}.")
     samplings = strategies(**given) if options.compare else {"alone": Sampling(**given)}
     if options.prompt is None and sys.stdin.isatty():
         raise ValueError("The prompt is empty. Give it as an argument, or on standard input.")

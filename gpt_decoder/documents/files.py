@@ -8,8 +8,6 @@ from pathlib import Path
 
 from .limits import MAX_CHARACTERS, MAX_FILE_BYTES, DocumentError
 from .pages import Page
-from .pdf import read_pdf
-from .word import read_word
 
 
 def read_text(name: str, data: bytes) -> list[Page]:
@@ -26,11 +24,23 @@ def read_text(name: str, data: bytes) -> list[Page]:
     return [Page(re.sub("\r\n?", "\n", text))]
 
 
+def _read_pdf(name: str, data: bytes) -> list[Page]:
+    from .pdf import read_pdf  # Every command imports this file, and few of them need the libraries of a format.
+
+    return read_pdf(name, data)
+
+
+def _read_word(name: str, data: bytes) -> list[Page]:
+    from .word import read_word
+
+    return read_word(name, data)
+
+
 READERS: dict[str, Callable[[str, bytes], list[Page]]] = {
     ".txt": read_text,
     ".md": read_text,
-    ".pdf": read_pdf,
-    ".docx": read_word,
+    ".pdf": _read_pdf,
+    ".docx": _read_word,
 }
 
 
