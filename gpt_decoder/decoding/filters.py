@@ -60,7 +60,7 @@ def _floor_for(scores: Scores, count: int) -> float:
 
 
 def _copy(scores: Scores) -> Scores:
-    """On some AMD CPUs, scores.copy() is ten times slower than this when the copy lies just after the original."""
+    """On some AMD CPUs, scores.copy() is ten times slower when the copy lies just after the original in memory."""
     return scores * 1
 
 

@@ -44,7 +44,10 @@ def _dot_in_16_bits(dropped_bits: int, builder: Any, sums: Any, unsigned: Any, s
 
 
 def _negate_second_pairs(builder: Any, inputs: Any) -> Any:
-    """a b c d gives a b -c -d. Dropping bits always rounds down, but `_widen` then subtracts half of those errors."""
+    """a b c d gives a b -c -d. `_widen` subtracts the second sum, which restores its sign.
+
+    Dropping bits rounds both sums down, so their errors then cancel on average instead of adding up.
+    """
     return builder.fmul(inputs, ir.Constant(inputs.type, [1.0, 1.0, -1.0, -1.0] * (inputs.type.count // 4)))
 
 
@@ -126,7 +129,8 @@ def _without_vnni(emit: Callable[..., Any]) -> Any:
 
 # dot_bytes(array, index, unsigned, sums) adds to each lane of `sums` the dot product of its four `unsigned` bytes
 # with the four int8 at array[index]. On Arm, it first takes 128 from each unsigned byte.
-# The int8 must come from prepare_inputs. The sums start at zero, grow at most 16 times, and end with finish_bytes.
+# The int8 must come from prepare_inputs. Start from zero, call it at most 16 times, and read the sums only through
+# finish_bytes: without VNNI, each lane holds two partial sums until then.
 prepare_inputs = _without_vnni(_negate_second_pairs)
 dot_bytes, finish_bytes = _dot(DROPPED_BITS, _dot_centred_with_sdot), _finish(DROPPED_BITS)
 # The same for bytes below 16. Their sums are at most 16 × 15 × 128, which fits in 16 bits whole.

@@ -22,14 +22,15 @@ _bits_of = inlined(bits_of)
 class Activations(NamedTuple):
     """Rows of inputs in int8, in blocks of rows. A slot is one group of one row: group * block_rows + row."""
 
-    values: Any  # int8 [blocks, slots * GROUP]
+    values: Any  # int8 [blocks, slots * GROUP], as prepare_inputs gives them
     scales: Any  # float32 [blocks, slots]
-    excess: Any  # float32 [blocks, slots]: what a slot's dot products gain from the offset that every weight was given.
-    block_rows: int
+    excess: Any  # float32 [blocks, slots]: what a slot's products, times its scale, gain from the weights' offset.
+    block_rows: int  # A block has room for this many rows.
 
 
 def empty_activations(rows: int, inputs: int) -> Activations:
-    # With gaps for missing rows, the inputs would all fall in a small part of the CPU's cache, and overflow it.
+    # A few rows get a block of their own size. In a larger one, they would be evenly spaced in memory, and so would
+    # compete for the same few places in the CPU's cache. AMX takes more than ROWS rows, and relies on whole blocks.
     block_rows = rows if rows <= ROWS else BLOCK
     shape = (-(-rows // BLOCK), inputs // GROUP * block_rows)
     values = torch.empty(shape[0], shape[1] * GROUP, dtype=torch.int8, device="cpu").numpy()  # PyTorch aligns it.

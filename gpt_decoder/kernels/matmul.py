@@ -14,8 +14,8 @@ from .weights import GROUP, PLANES, TILE, Matrices
 
 MANY_ROWS = 16  # From this many rows on, a product waits for arithmetic much more than for memory.
 LEAD = 2048  # A thread prefetches the weights this many bytes ahead of its arithmetic, in each plane.
-# A product of up to FEW_ROWS rows mostly waits for memory. Some CPUs are then up to a fifth faster with a short lead,
-# straight into the nearest cache. The weights also stay out of the larger caches, where Python's data survives.
+# A product of up to FEW_ROWS rows mostly waits for memory. The CPUs named here are then up to a fifth faster
+# with a short lead and prefetch_once, which also leaves more of Python's data in their larger caches.
 FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
     "Zen 1 to 3": (3, 384, prefetch_once),
     "Zen 5": (1, 1280, prefetch_once),
@@ -24,8 +24,11 @@ SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 
 
 def _product(rows: int, bits: int, has_few_rows: bool) -> Any:
-    """Return the loop for this number of rows and of bits. They are constants in it, so its sums stay in registers."""
-    # An instruction that both multiplies and adds waits long for its sum. So a single row has two, which take turns.
+    """Return the loop for this number of rows and of bits. They are constants in it, so its sums stay in registers.
+
+    `has_few_rows` is True if the whole product has at most FEW_ROWS rows. The loop then keeps a constant lead.
+    """
+    # An instruction that multiplies and adds is slow to give its result. So a single row has two sums, used in turn.
     chains = 2 if rows == 1 and not ADDS_PAIRS_IN_16_BITS else 1
     sum_count, laps = rows * chains, bits // 2
     fetch = _prefetch_for_few_rows if has_few_rows else prefetch_far
@@ -59,17 +62,21 @@ def _product(rows: int, bits: int, has_few_rows: bool) -> Any:
     def product(
         matrices: Matrices, layer: int, tile: int, inputs: Activations, block: int, ahead: int, pace: int, outputs: Any
     ) -> None:
-        """Compute one tile of output columns, for one block of rows. Prefetching moves by `pace` bytes for each lap."""
+        """Compute one tile of output columns, for one block of rows.
+
+        Unless it has few rows, prefetching starts at the byte `ahead`, and moves by `pace` bytes for each lap.
+        """
         planes, scales, values = matrices.values[layer], matrices.scales[layer, tile], inputs.values[block]
         results, start = vectors(rows, filled(0.0, TILE)), tile * len(scales) * laps * 4 * TILE
         for group in range(len(scales)):
+            first_scale = group * TILE  # The rows of `scales` follow each other, so one index can cross them all.
             if has_few_rows:  # With so little arithmetic, even the wait for the scales is noticed.
-                fetch(scales, (0, (group + SCALES_LEAD) * TILE))
+                fetch(scales, (0, first_scale + SCALES_LEAD * TILE))
             sums, slot = vectors(sum_count, filled(0, TILE)), group * inputs.block_rows
             for lap in range(laps):
                 unrolled(PLANES, add_plane, (planes, start, ahead, values, slot * GROUP + lap * 4 * PLANES, sums))
                 start, ahead = start + 4 * TILE, ahead + pace
-            unrolled(rows, add_group, (sums, inputs, block, slot, load(scales, (0, group * TILE), TILE), results))
+            unrolled(rows, add_group, (sums, inputs, block, slot, load(scales, (0, first_scale), TILE), results))
         biases = load(matrices.biases, (layer, tile * TILE), TILE)
         for row in range(rows):
             store(outputs, (block * ROWS + row, tile * TILE), results[row] + biases)
@@ -79,7 +86,7 @@ def _product(rows: int, bits: int, has_few_rows: bool) -> Any:
 
 @inlined
 def _finished(sums: Any, bits: int) -> Any:
-    """Return the sums as floats. Without VNNI, they stay in 16 bits until a group ends."""
+    """Without VNNI, the sums stay in 16 bits until a group ends. Multiplying by 1.0 turns them into floats."""
     return 1.0 * (finish_bytes(sums) if bits == 8 else finish_nibbles(sums))
 
 

@@ -136,16 +136,17 @@ def test_every_family(pair, tokenizer):
 
 
 @torch.no_grad()
-def test_the_largest_products_do_not_saturate(tokenizer):
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_largest_products_do_not_saturate(tokenizer, sign):
     """A single large input, met by a single large weight, is 127 in all 64 places once both are rotated."""
     model = tiny_model(tie_word_embeddings=False, num_hidden_layers=1)
     for weight in model.model.layers.parameters():
         weight.zero_()
-    model.model.norm.weight.fill_(1)
+    model.model.norm.weight.fill_(sign)
     for weight in (model.model.embed_tokens.weight, model.lm_head.weight):
         weight.zero_()[:, 0] = 1
     logits = logits_of(Engine(model, tokenizer, weights="int8"), [5])
-    np.testing.assert_allclose(logits, 8, rtol=0.01)
+    np.testing.assert_allclose(logits, 8 * sign, rtol=0.01)
 
 
 @torch.no_grad()
@@ -181,8 +182,8 @@ PATHS = ["amx-int8", "avx512vnni", "avxvnni", "avx512bw", "avx2", "dotprod", "po
 def test_the_other_instruction_paths_of_this_cpu(path):
     """The other tests run its best. Here Numba is told that it lacks the better ones."""
     target = compiling.instruction_paths()[path]
-    chosen = "odd_shapes or saturate or number_of_rows or expected_path"
-    assert "10 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
+    chosen = "odd_shapes or saturate or lean or number_of_rows or expected_path"
+    assert "13 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
 def test_the_expected_path_is_taken():

@@ -20,20 +20,21 @@ print(matmul.multiply.inspect_asm(signature))
 @pytest.mark.slow
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="LLVM compiles for the host's family.")
 @pytest.mark.parametrize(
-    ("cpu", "features", "instruction", "most_rows"),
+    ("cpu", "features", "instruction", "most_rows", "few_rows"),
     [
-        ("znver3", AVX2, "vpmaddubsw", 4),
-        ("skylake-avx512", AVX512, "vpmaddubsw", 6),
-        ("alderlake", f"{AVX2},+avxvnni", "vpdpbusd", 4),
-        ("znver4", f"{AVX512},+avx512vnni", "vpdpbusd", 6),
+        ("znver3", f"{AVX2},+sse4a", "vpmaddubsw", 4, 3),
+        ("skylake-avx512", AVX512, "vpmaddubsw", 6, 1),
+        ("alderlake", f"{AVX2},+avxvnni", "vpdpbusd", 4, 1),
+        ("znver4", f"{AVX512},+avx512vnni", "vpdpbusd", 6, 1),
+        ("znver5", f"{AVX512},+avx512vnni,+avxvnni,+sse4a", "vpdpbusd", 6, 1),
     ],
 )
-def test_the_sums_stay_in_registers(cpu, features, instruction, most_rows):
+def test_the_sums_stay_in_registers(cpu, features, instruction, most_rows, few_rows):
     """If LLVM leaves a loop over the rows, or moves the sums to the stack, a product runs at half its speed."""
     assembly = run_python("-c", PRINT_ASSEMBLY, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features)
     loops = [block for block in re.split(r"\n\.?LBB\w+:", assembly) if instruction in block]
     products = [loop.count(instruction) for loop in loops]
     on_the_stack = [len(re.findall(r"[yz]mm.*\(%r[sb]p\)|\(%r[sb]p\).*[yz]mm", loop)) for loop in loops]
-    assert len(loops) == 2 * (most_rows + 1), products  # in 8 bits and in 4: each number of rows, and one stream
+    assert len(loops) == 2 * (most_rows + few_rows), products  # one for each number of rows, in 8 bits and in 4
     for spilled, count in zip(on_the_stack, products, strict=True):
         assert spilled <= count / 2 + 2
