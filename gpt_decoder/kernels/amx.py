@@ -70,13 +70,13 @@ def _start_product(typing: Any, inputs_address: Any, weights: Any, sums: Any, st
 @inlined
 def _unpack(planes: Any, tile: int, half: int, groups: range, weights: Any) -> None:
     """Copy the weights of SIDE output columns to `weights`, one byte each and in the order of their inputs."""
-    laps = planes.shape[3]
+    turns = planes.shape[3]
     for step, group in enumerate(groups):
-        for lap in range(laps):
+        for turn in range(turns):
             for plane in range(PLANES):
-                packed = load_bytes(planes, (plane, tile, group, lap, half, 0), SIDE)
-                place = step * SIDE + lap * PLANES + plane
-                if laps == 4:
+                packed = load_bytes(planes, (plane, tile, group, turn, half, 0), SIDE)
+                place = step * SIDE + turn * PLANES + plane
+                if turns * PLANES == GROUP // 4:  # In int8, a turn holds four inputs.
                     weights[place] = packed
                 else:
                     weights[place], weights[place + SIDE // 2] = low_nibbles(packed), high_nibbles(packed)
@@ -108,10 +108,10 @@ def _multiply_chunk(
     """Add the products of some groups to SIDE columns of `outputs`. The last chunk also adds the biases."""
     tile, half = divmod(column, TILE)
     planes, scales = matrices.values[layer], matrices.scales[layer, tile]
-    laps, blocks, is_last = planes.shape[3], (len(outputs) + SIDE - 1) // SIDE, groups.stop == len(scales)
+    turns, blocks, is_last = planes.shape[3], (len(outputs) + SIDE - 1) // SIDE, groups.stop == len(scales)
     biases = load(matrices.biases, (layer, column), SIDE) if is_last else filled(0.0, SIDE)
     # Each product prefetches a small part of the next tile, so that memory is never idle.
-    ahead, pace = (groups.start * TILE + len(groups) * half) * laps * 4, laps * 4 * SIDE // blocks
+    ahead, pace = (groups.start * TILE + len(groups) * half) * turns * 4, turns * 4 * SIDE // blocks
     _unpack(planes, tile, half, groups, weights)
     for block in range(blocks):
         results, rows = vectors(SIDE, filled(0.0, SIDE)), outputs[block * SIDE :]

@@ -16,7 +16,7 @@ NIBBLE_OFFSET = 7.5  # This was added to each int4 weight.
 ROWS = 6 if HAS_WIDE_REGISTERS else 4  # The CPU has registers for the sums of this many rows.
 BLOCK = amx.SIDE if HAS_AMX else ROWS  # The inputs of up to this many rows are stored together.
 
-_bits_of = inlined(bits_of)
+compiled_bits_of = inlined(bits_of)
 
 
 class Activations(NamedTuple):
@@ -41,8 +41,8 @@ def empty_activations(rows: int, inputs: int) -> Activations:
 @kernel
 def quantise(floats: Any, size: int, matrices: Matrices, layer: int, into: Activations, row: int) -> None:
     """Rotate each group of floats[:size] by the Hadamard matrix, and round it to int8, as an input of this matrix."""
-    input_scales, offset = matrices.input_scales[layer], BYTE_OFFSET if _bits_of(matrices) == 8 else NIBBLE_OFFSET
-    padded = (size + GROUP - 1) // GROUP * GROUP
+    offset = BYTE_OFFSET if compiled_bits_of(matrices) == 8 else NIBBLE_OFFSET
+    input_scales, padded = matrices.input_scales[layer], (size + GROUP - 1) // GROUP * GROUP
     for index in range(size, padded):
         floats[index] = 0.0
     for group in range(padded // GROUP):

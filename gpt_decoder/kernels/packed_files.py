@@ -6,6 +6,7 @@ written, costs only time.
 
 import contextlib
 import json
+import mmap
 import os
 import secrets
 import shutil
@@ -18,7 +19,7 @@ import numpy as np
 
 from .compiling import cache_folder
 from .packing import Weights
-from .weights import TILE, Matrices, round_up
+from .weights import PLANES, TILE, Matrices, round_up
 
 ALIGNMENT = 16384  # This is also the room for the header.
 DEFAULT_GIGABYTES = 10
@@ -37,7 +38,7 @@ def file_for(model: Path, code: list[Path], bits: int) -> Path:
     stamps = [
         (str(file.resolve()), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files
     ]
-    digest = sha256(repr((stamps, bits, TILE)).encode() + b"".join(file.read_bytes() for file in sorted(code)))
+    digest = sha256(repr((stamps, bits, TILE, PLANES)).encode() + b"".join(file.read_bytes() for file in sorted(code)))
     return cache_folder() / f"{digest.hexdigest()[:16]}.weights"
 
 
@@ -51,9 +52,17 @@ def _checksum(arrays: list[np.ndarray]) -> str:
     return digest.hexdigest()
 
 
+def _mapped(file: Path) -> np.ndarray:
+    with file.open("rb") as source:
+        memory = mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_COPY)
+    with contextlib.suppress(AttributeError, OSError):  # Only Linux has this, and only if it was built with it.
+        memory.madvise(mmap.MADV_HUGEPAGE)  # The CPU reads pages of 2 MB faster than pages of 4 kB.
+    return np.frombuffer(memory, np.uint8)
+
+
 def load(file: Path) -> Weights | None:
     try:
-        data = np.asarray(np.memmap(file, mode="c"))
+        data = _mapped(file)
         header, arrays, start = json.loads(data[:ALIGNMENT].tobytes().rstrip(b"\0")), [], ALIGNMENT
         for shape, dtype in header["arrays"]:
             if np.dtype(dtype).hasobject:

@@ -12,11 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .compiling import HAS_WIDE_REGISTERS
+from .compiling import CPU_FAMILY, HAS_WIDE_REGISTERS
 
 GROUP = 64
 TILE = 32 if HAS_WIDE_REGISTERS else 16  # This many outputs are computed together, in two registers.
-PLANES = 4  # A matrix is interleaved over four regions of memory, because a core reads four streams faster than one.
+# A matrix is interleaved over this many regions of memory. Most cores read four streams faster than one,
+# but Zen 5 is up to a tenth faster with a single stream, in pages of 2 MB.
+PLANES = 1 if CPU_FAMILY == "Zen 5" else 4
 WEIGHTS_AT_ONCE = 2**17  # Packing takes this many at a time, so that they stay in the CPU's cache.
 INT4_STEPS = (0.29, 0.335, 0.38, 0.44)  # Each group tries these steps, as shares of its root mean square.
 
@@ -27,9 +29,9 @@ HADAMARD = np.array([[(-1) ** (i & j).bit_count() for j in range(GROUP)] for i i
 class Matrices(NamedTuple):
     """The same matrix of every layer, padded with zeros, and laid out in the very order that the kernel reads it."""
 
-    # uint8 [layers, PLANES, tiles, groups, laps, TILE, 4]. A group's inputs are taken four at a time, from each plane
-    # in turn. In int8 there are 4 laps, and a byte is the value plus 128. In int4 there are 2, and a byte is two
-    # values plus 7.5: its low half is for the group's first 32 inputs, and its high half for the others.
+    # uint8 [layers, PLANES, tiles, groups, turns, TILE, 4]. A turn holds four bytes for each output, and a group's
+    # turns are dealt to the planes like cards. In int8, a byte is the value plus 128. In int4, it is two values plus
+    # 7.5: its low half is for the group's first 32 inputs, and its high half for the others.
     values: Any
     scales: Any  # bfloat16 held as int16 [layers, tiles, groups, TILE]
     biases: Any  # float32 [layers, tiles * TILE]
@@ -51,9 +53,8 @@ def empty_matrices(layers: int, outputs: int, inputs: int, bits: int = 8) -> Mat
     outputs, inputs = round_up(outputs, TILE), round_up(inputs, GROUP)
     shape = (layers, outputs // TILE, inputs // GROUP)
     return Matrices(
-        torch.empty(
-            layers, PLANES, *shape[1:], bits // 2, TILE, 4, dtype=torch.uint8
-        ).numpy(),  # PyTorch aligns this to a line of the CPU's cache.
+        # PyTorch aligns this to a line of the CPU's cache.
+        torch.empty(layers, PLANES, *shape[1:], 2 * bits // PLANES, TILE, 4, dtype=torch.uint8).numpy(),
         np.empty((*shape, TILE), np.int16),
         np.zeros((layers, outputs), np.float32),
         np.ones((layers, inputs), np.float32),
@@ -61,7 +62,8 @@ def empty_matrices(layers: int, outputs: int, inputs: int, bits: int = 8) -> Mat
 
 
 def bits_of(matrices: Matrices) -> int:
-    return 2 * matrices.values.shape[4]
+    """A group has 16 turns in int8, and 8 in int4."""
+    return matrices.values.shape[4] * PLANES // 2
 
 
 def write_matrix(matrices: Matrices, layer: int, weight: Tensor) -> None:

@@ -186,6 +186,21 @@ def test_the_other_instruction_paths_of_this_cpu(path):
     assert "13 passed" in run_python("-m", "pytest", "-n0", __file__, "-k", chosen, EXPECTED_PATH=path, **target)
 
 
+@pytest.mark.slow
+def test_the_layout_of_weights_that_this_cpu_does_not_use(tmp_path):
+    family, planes = ("not AMD", 4) if compiling.CPU_FAMILY == "Zen 5" else ("Zen 5", 1)
+    program = f"""
+import pytest
+from gpt_decoder.kernels import compiling
+compiling.CPU_FAMILY = {family!r}
+from gpt_decoder.kernels.weights import PLANES
+assert PLANES == {planes}
+pytest.main(["-n0", {__file__!r}, "-k", "odd_shapes or saturate or lean or number_of_rows"])
+"""
+    # The name of a cached kernel does not show this trick, so these kernels must stay out of the real cache.
+    assert "12 passed" in run_python("-c", program, XDG_CACHE_HOME=str(tmp_path))
+
+
 def test_the_expected_path_is_taken():
     refused = {"amx-int8"} - compiling.instruction_paths().keys()  # The system may not lend AMX's registers.
     best = next(path for path in PATHS if HOST.get(path, path == "portable") and path not in refused)

@@ -4,6 +4,7 @@ import pytest
 from support import logits_of, random_ids, tiny_model
 
 from gpt_decoder import Engine
+from gpt_decoder.kernels import packed_files
 from gpt_decoder.loading import memory, sources
 
 
@@ -38,6 +39,13 @@ def test_weights_are_packed_once_unless_the_file_is_damaged(cache, folder, damag
     (file,) = cache.iterdir()
     file.write_bytes(damage(file.read_bytes()))
     assert start(folder) == (True, logits) and start(folder) == (False, logits)
+
+
+@pytest.mark.parametrize("setting", ["TILE", "PLANES"])
+def test_cpus_with_different_layouts_do_not_share_a_file(folder, monkeypatch, setting):
+    file = packed_files.file_for(folder, [], 8)
+    monkeypatch.setattr(packed_files, setting, 2 * getattr(packed_files, setting))
+    assert packed_files.file_for(folder, [], 8) != file
 
 
 @pytest.mark.filterwarnings("ignore:Four bits")
