@@ -1,6 +1,6 @@
 """Deciding what goes into the next batch. Planner.plan lists the features, and each of them is one method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..backends.batch import BLOCK_TOKENS, blocks_for
@@ -39,7 +39,7 @@ class Planner:
             self.allocator.reuse_cached_prefix(request)
         works = self.share_equal_prompts(requests)
         for work in works.values():
-            self.look_ahead(work, batch_tokens=sum(sum(each.counts) for each in works.values()))
+            self.look_ahead(work, works.values())
         return self.reserve_blocks(requests, works)
 
     def admit(self) -> Iterator[Request]:
@@ -109,18 +109,21 @@ class Planner:
         self.blocks_in_prefill.add(block_hash)
         return is_new
 
-    def look_ahead(self, work: Work, batch_tokens: int) -> None:
+    def look_ahead(self, work: Work, batch: Iterable[Work]) -> None:
         """Add tokens after the next one: those that the policy forces, or else a draft (speculative decoding)."""
-        request = work.request
-        if work.counts != [1] or request.in_prefill or request.sampling.num_beams > 1:
+        request, forced = work.request, work.request.state.policy.forced_tokens
+        drafter = self.drafter if request.may_draft and not forced else None
+        if not (forced or drafter) or work.counts != [1] or request.in_prefill or request.sampling.num_beams > 1:
             return
         remaining = request.sampling.max_new_tokens - len(request.steps)
         most = self.allocator.limit_lookahead(request, remaining - 1)
         if most < 1:
             return
-        tokens = list(request.state.policy.forced_tokens[: max(0, min(most, PREFILL_TOKENS_PER_STEP - batch_tokens))])
-        if self.drafter and request.may_draft and not request.state.policy.forced_tokens:
-            tokens, work.is_draft = self.drafter.propose(request, most, batch_tokens - 1), True
+        batch_tokens = sum(sum(each.counts) for each in batch)
+        if drafter:
+            tokens, work.is_draft = drafter.propose(request, most, batch_tokens - 1), True
+        else:
+            tokens = list(forced[: max(0, min(most, PREFILL_TOKENS_PER_STEP - batch_tokens))])
         if tokens and self.allocator.has_room(request, 1 + len(tokens)):
             work.lookahead, work.counts = tokens, [1 + len(tokens)]
 

@@ -87,7 +87,10 @@ class Stack:
         own: Cache,
         cross: Cache = NO_CACHE,
     ) -> np.ndarray:
-        """Return the head's outputs for the `wanted` tokens. See step.Batch. The caller has checked every index."""
+        """Return the head's outputs for the `wanted` tokens. See step.Batch.
+
+        The caller has checked every index, and has no more use for `embedded`, which the step overwrites.
+        """
         batch = self._batch(embedded, positions, sequences, wanted, own, cross, text_lengths)
         run_together(lambda counters, thread: self.step(self.model, batch, counters, thread), self.threads)
         return batch.logits
@@ -103,7 +106,7 @@ class Stack:
         text_lengths: np.ndarray,
     ) -> Batch:
         model, config, count = self.model, self.config, len(embedded)
-        hidden = np.array(embedded, np.float32, order="C")  # This is a copy, which the step overwrites.
+        hidden = np.ascontiguousarray(embedded, np.float32)
         if config.embedding_multiplier != 1:
             hidden *= float(config.embedding_multiplier)
         if len(model.weights.positions):
