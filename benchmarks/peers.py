@@ -105,13 +105,13 @@ class LlamaCpp:
 class IkLlamaCpp:
     """Through its own benchmark program, which has random prompts and chooses no token: that can only favour it."""
 
-    def __init__(self, source: str, folder: Path, threads: int, repack: int, flash_attention: int, kind: str) -> None:
+    def __init__(self, source: str, folder: Path, threads: int, flags: str, kind: str) -> None:
         programs, target = PEERS / "ik-build/bin", folder / f"ik-{kind}.gguf"
         if kind == "q8_0":
             file = gguf(source, folder, kind)
         else:
             file = converted(target, programs / "llama-quantize", gguf(source, folder, "bf16"), target, kind.upper())
-        self.command = [programs / "llama-bench", "-m", file, "-t", threads, "-rtr", repack, "-fa", flash_attention]
+        self.command = [programs / "llama-bench", "-m", file, "-t", threads, *flags.split()]
         # A first run also pays for the first touch of its buffers, which only a small model's time would show.
         self.command += ["-r", 2 if Path(file).stat().st_size < 5e8 else 1, "-o", "json", "-n", 0]
 

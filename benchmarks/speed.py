@@ -3,7 +3,7 @@
 import argparse
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -45,6 +45,14 @@ def can_do(engine: str, work: str) -> bool:
     return kind == "Ours" if work == "python" else (kind, work) != ("LlamaCpp", "beams")
 
 
+def fastest(workers: list[Worker], run: Callable[[Worker], float]) -> Worker:
+    """Choose among an engine's settings. A single trial of each would often choose a slower one by chance."""
+    if len(workers) == 1:
+        return workers[0]
+    trials = [[run(worker) for worker in workers] for _ in range(3)]
+    return workers[np.median(trials, axis=0).argmax()]
+
+
 def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds: int) -> dict[str, list[float]]:
     _, prompts, length, new_tokens = WORKS[work]
     starts: dict[Worker, Iterator[int]] = {}
@@ -57,8 +65,7 @@ def measure(work: str, engines: dict[str, list[Worker]], text: list[int], rounds
     chosen = {}
     for name, workers in engines.items():
         if can_do(name, work):
-            trials = {worker: run(worker) if len(workers) > 1 else 0 for worker in workers}
-            chosen[name] = max(trials, key=trials.__getitem__)
+            chosen[name] = fastest(workers, run)
     print(WORKS[work][0], {name: worker.settings for name, worker in chosen.items() if worker.settings}, flush=True)
     measures = {name: partial(run, worker) for name, worker in chosen.items()}
     return in_turns(measures | ({"limit": LIMITS[work]} if work in LIMITS else {}), rounds)

@@ -17,7 +17,11 @@ US, OUR_INT4, REFERENCE = "gpt-decoder", "gpt-decoder, int4", "transformers, flo
 EARLIER, IK = "gpt-decoder, earlier", "ik_llama.cpp"
 # For each slower instruction path of this CPU, the environment that makes us take it.
 OTHER_PATHS = {f"{US}, {path}": settings for path, settings in list(instruction_paths().items())[1:]}
-IK_SETTINGS = [{"repack": repack, "flash_attention": flash} for repack in (1, 0) for flash in (1, 0)]
+IK_SETTINGS = [  # Run-time repacking, flash attention, one matrix for QKV, and a cache of RoPE's rotations.
+    {"flags": f"-rtr {repack} -fa {flash} -mqkv {extras} -rcache {extras}"}
+    for repack, extras in ((1, 1), (1, 0), (0, 0))
+    for flash in (1, 0)
+]
 # Each engine's class in the worker, and the settings to try.
 ENGINES: dict[str, tuple[str, list[dict[str, Any]]]] = {
     US: ("Ours", [{"weights": "int8", "draft": "off"}]),
