@@ -15,8 +15,18 @@ from .vectors import INT8, INT16, INT32, address_of, call_llvm, evens_and_odds, 
 DROPPED_BITS = 4
 
 
+def _computed_now(builder: Any, sums: Any) -> Any:
+    """Keep the loop in the order that we wrote, with an empty assembly statement that LLVM cannot move.
+
+    Left alone, LLVM puts off the arithmetic. The prefetches then come in bursts, between which memory is idle,
+    and the products that wait to be added overflow the registers.
+    """
+    return builder.asm(ir.FunctionType(sums.type, [sums.type]), "", "=v,0", [sums], side_effect=True)
+
+
 def _dot_with_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    return call_llvm(builder, f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}", sums.type, sums, unsigned, signed)
+    name = f"llvm.x86.avx512.vpdpbusd.{32 * sums.type.count}"
+    return _computed_now(builder, call_llvm(builder, name, sums.type, sums, unsigned, signed))
 
 
 def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
@@ -27,20 +37,12 @@ def _multiply_pairs(builder: Any, unsigned: Any, signed: Any) -> Any:
     return call_llvm(builder, f"llvm.x86.{name}", ir.VectorType(INT16, 2 * lanes), *octets)
 
 
-def _add_now(builder: Any, sums: Any, products: Any) -> Any:
-    """Left alone, LLVM puts off a chain of additions, and the waiting products then overflow the registers.
-
-    It cannot move anything across this assembly statement, which is empty and so costs nothing.
-    """
-    unchanged = ir.FunctionType(sums.type, [sums.type])
-    return builder.asm(unchanged, "", "=v,0", [builder.add(sums, products)], side_effect=True)
-
-
 def _dot_in_16_bits(dropped_bits: int, builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     """Keep two sums of 16 bits in each lane. Widening each pair at once would take a second multiplication."""
     pairs = _multiply_pairs(builder, unsigned, signed)
     pairs = builder.ashr(pairs, ir.Constant(pairs.type, dropped_bits))
-    return builder.bitcast(_add_now(builder, builder.bitcast(sums, pairs.type), pairs), sums.type)
+    added = builder.add(builder.bitcast(sums, pairs.type), pairs)
+    return builder.bitcast(_computed_now(builder, added), sums.type)
 
 
 def _negate_second_pairs(builder: Any, inputs: Any) -> Any:

@@ -20,7 +20,7 @@ LEAD = 8192 // PLANES  # A thread prefetches the weights this many bytes ahead o
 # with a short lead and prefetch_once, which also leaves more of Python's data in their larger caches.
 FEW_ROWS, FEW_ROWS_LEAD, _prefetch_for_few_rows = {
     "Zen 1 to 3": (3, 384, prefetch_once),
-    "Zen 5": (1, 2560, prefetch_once),
+    "Zen 5": (1, 3328, prefetch_once),
 }.get(CPU_FAMILY, (1, LEAD, prefetch_far))
 SCALES_LEAD = 8  # The scales are prefetched this many groups ahead.
 

@@ -29,7 +29,7 @@ print(matmul.multiply.inspect_asm(signature))
         ("znver5", f"{AVX512},+avx512vnni,+avxvnni,+sse4a", "vpdpbusd", 6, 1),
     ],
 )
-def test_the_sums_stay_in_registers(cpu, features, instruction, most_rows, few_rows):
+def test_the_sums_stay_in_registers_and_the_prefetches_are_spread_out(cpu, features, instruction, most_rows, few_rows):
     """If LLVM leaves a loop over the rows, or moves the sums to the stack, a product runs at half its speed."""
     assembly = run_python("-c", PRINT_ASSEMBLY, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features)
     loops = [block for block in re.split(r"\n\.?LBB\w+:", assembly) if instruction in block]
@@ -38,3 +38,5 @@ def test_the_sums_stay_in_registers(cpu, features, instruction, most_rows, few_r
     assert len(loops) == 2 * (most_rows + few_rows), products  # one for each number of rows, in 8 bits and in 4
     for spilled, count in zip(on_the_stack, products, strict=True):
         assert spilled <= count / 2 + 2
+    for loop in loops:  # A burst of prefetches makes int4 up to a fifth slower.
+        assert max(between.count("prefetch") for between in loop.split(instruction)) <= 5
