@@ -14,7 +14,9 @@ from ..decoding.lookup import look_up
 from ..decoding.policy import SamplingPolicy
 from .request import Request
 
-LOWEST_CHANCE = 0.15  # When its draft is less likely than this to be accepted, the draft model stops writing.
+LONGEST_DRAFT = 5  # A draft model writes at most this many tokens. Checking more would make a step much slower.
+LOWEST_CHANCE = 0.45  # It stops sooner if its draft becomes less likely than this to be accepted.
+LOWEST_RATE = 0.3  # It rests if fewer than this share of its recent tokens were accepted.
 
 
 class Drafter(Protocol):
@@ -52,15 +54,15 @@ class ModelDrafter:
 
     def propose(self, request: Request, most: int, other_rows: int) -> list[int]:
         tokens, policy = request.sequences[0], request.state.policy
-        if other_rows or not self.model.accepts(tokens, MOST_ROWS):
+        if other_rows or not self.model.accepts(tokens, LONGEST_DRAFT):
             return self.fallback.propose(request, most, other_rows)
         assert isinstance(policy, SamplingPolicy), "The planner drafts for no other policy."
         acceptance, draft, chance = _acceptance_of(request, self.acceptances), list[int](), 1.0
         # A draft model that is mostly wrong still tries at every eighth token, since the text may become easier.
-        count = acceptance.draft_length("model", other_rows) or int(len(tokens) % 8 == 0)
+        count = LONGEST_DRAFT if acceptance.rates["model"] >= LOWEST_RATE else int(len(tokens) % 8 == 0)
         while len(draft) < min(count, most) and chance > LOWEST_CHANCE:
             logits = self.model.logits_after(tokens + draft)[: self.vocab_size]
             draft.append(policy.guess(logits, tokens + draft))
-            chance *= min(1.0, 2 * float(softmax(logits).max()))
+            chance *= float(softmax(logits).max())  # A draft model is right about as often as it expects to be.
         acceptance.pending = "model", len(tokens), draft
         return draft

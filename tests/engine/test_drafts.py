@@ -65,6 +65,18 @@ def test_a_draft_that_is_always_wrong_is_soon_given_up(tokenizer, chat_folder):
     assert sum(len(batch.token_ids) - 1 for batch in batches[-40:]) <= 10
 
 
+@pytest.mark.parametrize(("sharpness", "draft_length"), [(0.01, 1), (1000, 5)])
+def test_a_draft_model_writes_more_when_it_is_sure(tokenizer, tmp_path, sharpness, draft_length):
+    model = tiny_model()
+    model.model.norm.weight.data *= sharpness
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    engine = Engine.from_pretrained(tmp_path, draft=tmp_path)
+    batches = watch_batches(engine)
+    engine.generate(random_ids(5), Sampling(0, min_new_tokens=20, max_new_tokens=20))
+    assert [len(batch.token_ids) - 1 for batch in batches[1:3]] == [draft_length] * 2
+
+
 def test_a_draft_model_with_another_vocabulary_is_refused(chat_folder):
     with pytest.raises(ValueError, match="another vocabulary"):
         Engine.from_pretrained("french-tiny", draft=chat_folder)
