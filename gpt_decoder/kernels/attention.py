@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import inlined, kernel
+from .compiling import HAS_WIDE_REGISTERS, inlined, kernel
 from .vectors import exp, filled, largest, load, maximum, prefetch, store, total, unrolled, vectors
 
 LANES = 16  # head_dim must be a multiple of this. It is also the number of tokens in a block of the cache.
 QUERIES = 4  # This many queries share each load of a key or a value.
+# A CPU needs about eight sums in progress to stay busy. If LANES floats fill only one register, each query has two.
+SUMS = 2 if HAS_WIDE_REGISTERS else 1
+SCORE_SUMS = SUMS * QUERIES
 
 
 class Query(NamedTuple):
@@ -41,19 +44,28 @@ def _place(pages: Pages, position: int) -> tuple[int, int]:
 
 
 @inlined
-def _add_to_score(row: int, queries: Any, index: int, keys: Any, sums: Any) -> None:
-    sums[row] += keys * queries[row].vector[np.uint64(index)]
+def _add_to_score(number: int, queries: Any, index: int, pages: Any, sums: Any) -> None:
+    page, row = divmod(number, QUERIES)
+    sums[number] += load(pages[page], (index * LANES,), LANES) * queries[row].vector[np.uint64(index)]
 
 
 @inlined
-def _score(queries: Any, page: Any, following: Any, first: int, scores: Any) -> None:
-    """Compute each query's dot products with a page of keys, which begins at position `first`."""
-    sums = vectors(QUERIES, filled(0.0, LANES))
+def _two_pages(pages: Pages, first: int, end: int) -> Any:
+    """Return the page at position `first`, and the next one. If there is no next one, the page is repeated."""
+    return pages.states[_place(pages, first)], pages.states[_place(pages, min(first + LANES, end - 1))]
+
+
+@inlined
+def _score(queries: Any, pages: Any, following: Any, first: int, scores: Any) -> None:
+    """Compute each query's dot products with SUMS pages of keys, which begin at position `first`."""
+    sums = vectors(SCORE_SUMS, filled(0.0, LANES))
     for index in range(len(queries[0].vector)):
-        prefetch(following, (index * LANES,))
-        unrolled(QUERIES, _add_to_score, (queries, index, load(page, (index * LANES,), LANES), sums))
-    for row in range(QUERIES):
-        store(scores, (row, first), sums[row])
+        for page in range(SUMS):
+            prefetch(following[page], (index * LANES,))
+        unrolled(SCORE_SUMS, _add_to_score, (queries, index, pages, sums))
+    for page in range(SUMS):
+        for row in range(QUERIES):
+            store(scores, (row, first + page * LANES), sums[page * QUERIES + row])
 
 
 @inlined
@@ -61,20 +73,29 @@ def _add_to_output(row: int, weights: Any, position: int, values: Any, sums: Any
     sums[row] += values * weights[row, np.uint64(position)]
 
 
-@inlined
-def _mix(queries: Any, page: Any, following: Any, first: int, start: int, end: int, weights: Any) -> None:
-    """Add a page of values, which begins at position `first`, to each query's output, each times its weight."""
-    head_dim = len(queries[0].output)
-    for index in range(0, head_dim, LANES):
-        sums = vectors(QUERIES, filled(0.0, LANES))
-        for row in range(QUERIES):
-            sums[row] = load(queries[row].output, (index,), LANES)
-        for position in range(max(first, start), min(first + LANES, end)):
-            prefetch(following, ((index + position - first) * LANES,))
-            values = load(page, ((position - first) * head_dim + index,), LANES)
-            unrolled(QUERIES, _add_to_output, (weights, position, values, sums))
-        for row in range(QUERIES):
-            store(queries[row].output, (index,), sums[row])
+def _mixer(lanes: int) -> Any:
+    """Return the loop that computes this many numbers of each output at a time. It must divide head_dim."""
+
+    @inlined
+    def mix(queries: Any, page: Any, following: Any, first: int, start: int, end: int, weights: Any) -> None:
+        """Add a page of values, which begins at position `first`, to each query's output, each times its weight."""
+        head_dim = len(queries[0].output)
+        for index in range(0, head_dim, lanes):
+            sums = vectors(QUERIES, filled(0.0, lanes))
+            for row in range(QUERIES):
+                sums[row] = load(queries[row].output, (index,), lanes)
+            for position in range(max(first, start), min(first + LANES, end)):
+                for line in range(0, lanes, LANES):
+                    prefetch(following, (index * LANES + (position - first) * lanes + line,))
+                values = load(page, ((position - first) * head_dim + index,), lanes)
+                unrolled(QUERIES, _add_to_output, (weights, position, values, sums))
+            for row in range(QUERIES):
+                store(queries[row].output, (index,), sums[row])
+
+    return mix
+
+
+_mix, _mix_widely = _mixer(LANES), _mixer(SUMS * LANES)
 
 
 @inlined
@@ -112,7 +133,7 @@ def _rescale(scores: Any, pages: Pages, first: int) -> None:
 
 @kernel
 def attend(queries: Any, keys: Pages, values: Pages, scale: float, scores: Any) -> None:
-    """Attend with QUERIES queries that read the same keys and values. scores: [QUERIES, the last end + LANES].
+    """Attend with QUERIES queries that read the same keys and values. scores: [QUERIES, their pages and one more].
 
     A query may be given twice. Its output has the same bits whichever others come with it.
     """
@@ -120,9 +141,11 @@ def attend(queries: Any, keys: Pages, values: Pages, scale: float, scores: Any) 
     for query in queries:
         start, end = min(start, query.start), max(end, query.end)
     aligned = start // LANES * LANES
+    for first in range(aligned, end, SUMS * LANES):
+        after = first + SUMS * LANES
+        following = _two_pages(keys, after, end) if after < end else _two_pages(values, aligned, end)
+        _score(queries, _two_pages(keys, first, end), following, first, scores)
     for first in range(aligned, end, LANES):
-        following = keys.states[_place(keys, first + LANES) if first + LANES < end else _place(values, aligned)]
-        _score(queries, keys.states[_place(keys, first)], following, first, scores)
         _rescale(scores, keys, first)
     for row, query in enumerate(queries):
         _softmax(scores[row], query.start, query.end, scale)
@@ -130,6 +153,9 @@ def attend(queries: Any, keys: Pages, values: Pages, scale: float, scores: Any) 
         _fill(scores[row], query.end, end, 0.0)
         _fill(query.output, 0, len(query.output), 0.0)
     for first in range(aligned, end, LANES):
-        following = values.states[_place(values, min(first + LANES, end - 1))]
+        page, following = _two_pages(values, first, end)
         _rescale(scores, values, first)
-        _mix(queries, values.states[_place(values, first)], following, first, start, end, scores)
+        if len(queries[0].output) % (SUMS * LANES):
+            _mix(queries, page, following, first, start, end, scores)
+        else:
+            _mix_widely(queries, page, following, first, start, end, scores)
